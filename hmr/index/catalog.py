@@ -1,0 +1,158 @@
+"""One column per attribute of every passage, so that filters and ranking need no SQL."""
+
+import copy
+import json
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any, Self
+
+import numpy as np
+
+from hmr.index.arrays import Array, Keys, grown
+from hmr.names import fold
+from hmr.store.database import Database
+from hmr.times import FOREVER
+
+_NUMBERS = {
+    "p.memory": np.int32,
+    "p.known_from": np.int64,
+    "p.known_to": np.int64,
+    "p.start": np.int32,
+    "p.end": np.int32,
+    "p.length": np.int32,
+    "p.whole": np.bool_,
+    "p.asks": np.bool_,
+    "p.personal": np.bool_,
+    "p.date_start": np.int32,
+    "p.date_end": np.int32,
+    "p.other_date_start": np.int32,
+    "p.other_date_end": np.int32,
+    "m.pinned": np.bool_,
+    "m.trusted": np.bool_,
+    "m.follows_facts": np.bool_,
+    "m.confidence": np.float32,
+    "m.occurred_at": np.int64,
+    "s.listed": np.bool_,
+    "s.holds_from": np.int64,
+    "s.holds_to": np.int64,
+    "s.changed_at": np.int64,
+}
+LABELS = ("type", "tier", "namespace", "project", "speaker", "session", "tags")
+_FIELDS = [name.partition(".")[2] for name in _NUMBERS] + list(LABELS)
+_SELECT = f"""SELECT p.key, {", ".join(_NUMBERS)}, {", ".join(f"m.{label}" for label in LABELS)}
+    FROM passages p CROSS JOIN memories m ON m.key = p.memory CROSS JOIN standings s ON s.memory = p.memory"""
+
+
+class Vocabulary:
+    """Numbers the values of a label. None is 0."""
+
+    def __init__(self, *, exact: bool) -> None:
+        self._normalise = str if exact else fold
+        self._codes: dict[str, int] = {}
+        self.names: list[str] = [""]
+
+    def find(self, name: str) -> int:
+        return self._codes.get(self._normalise(name), -1)
+
+    def add(self, name: str | None) -> int:
+        if name is None:
+            return 0
+        code = self._codes.setdefault(self._normalise(name), len(self.names))
+        if code == len(self.names):
+            self.names.append(name)
+        return code
+
+
+class Catalog:
+    """A row whose `memory` is 0 is empty.
+
+    `before` and `after` are a short turn's short neighbours; long text is its own context. `opens` marks
+    the start of a session.
+    """
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self.size = 1
+        self.labels = {label: Vocabulary(exact=label in ("session", "tags")) for label in LABELS}
+        kinds = [*_NUMBERS.values(), *[np.int32] * (len(LABELS) + 2), np.bool_]
+        names = [*_FIELDS, "before", "after", "opens"]
+        self._columns: dict[str, Array] = {name: np.zeros(1, kind) for name, kind in zip(names, kinds, strict=True)}
+        self._tagged: dict[str, list[int]] = defaultdict(list)
+        self._tag_lists_read = 1
+        self._load(_SELECT, [])
+        self._link(np.flatnonzero(self["session"]))
+
+    def __getitem__(self, name: str) -> Array:
+        return self._columns[name][: self.size]
+
+    def refresh(self, memories: Collection[int]) -> tuple[Keys, Keys]:
+        """Read these memories again. Returns the passages that are new, and those that are gone."""
+        had = self.passages_of(memories)
+        sessions = set(self["session"][had].tolist())
+        for column in self._columns.values():
+            column[had] = 0
+        among = f"{_SELECT} WHERE p.memory IN (SELECT value FROM json_each(?))"
+        has = self._load(among, [json.dumps(list(memories))])
+        if sessions := (sessions | set(self["session"][has].tolist())) - {0}:
+            self._link(np.flatnonzero(_among(self["session"], sessions)))
+        gone = had[self["memory"][had] == 0]
+        return np.array(sorted(set(has) - set(had.tolist())), np.int64), gone
+
+    def passages_of(self, memories: Collection[int]) -> Keys:
+        return np.flatnonzero(_among(self["memory"], memories))
+
+    def labelled(self, label: str, name: str) -> Array:
+        return np.asarray(self[label] == self.labels[label].find(name))
+
+    def tagged(self, tag: str) -> Array:
+        """A mask of the passages whose memory has this tag."""
+        lists = self.labels["tags"].names
+        for code in range(self._tag_lists_read, len(lists)):
+            for name in json.loads(lists[code]):
+                self._tagged[fold(name)].append(code)
+        self._tag_lists_read = len(lists)
+        return _among(self["tags"], self._tagged.get(fold(tag), []))
+
+    def overridden(self, changes: Mapping[int, Mapping[str, Any]]) -> Self:
+        """A copy in which some memories have other values, for looking at the past."""
+        other = copy.copy(self)
+        other._columns = {name: self[name].copy() for name in self._columns}
+        other._tagged, other._tag_lists_read = defaultdict(list), 1
+        keys = self.passages_of(changes)
+        rows = [changes[memory] for memory in self["memory"][keys].tolist()]
+        for name in rows[0] if rows else ():
+            other._fill(name, keys, [row[name] for row in rows])
+        return other
+
+    def _load(self, sql: str, parameters: list[str]) -> list[int]:
+        loaded: list[int] = []
+        for lot in self._db.stream(sql, parameters):
+            keys, *columns = zip(*lot, strict=True)
+            self.size = max(self.size, max(keys) + 1)
+            if self.size > len(self._columns["memory"]):
+                self._columns = {name: grown(column, self.size) for name, column in self._columns.items()}
+            at = np.array(keys)
+            for name, values in zip(_FIELDS, columns, strict=True):
+                self._fill(name, at, values)
+            loaded += keys
+        return loaded
+
+    def _fill(self, name: str, keys: Keys, values: Iterable[Any]) -> None:
+        if name in self.labels:
+            values = list(map(self.labels[name].add, values))
+        self._columns[name][keys] = values
+
+    def _link(self, keys: Keys) -> None:
+        """Chain the passages of whole sessions, in the order their memories were saved."""
+        keys = keys[self["known_to"][keys] == FOREVER]
+        keys = keys[np.lexsort((keys, self["memory"][keys], self["session"][keys]))]
+        same = self["session"][keys[:-1]] == self["session"][keys[1:]]
+        self["opens"][keys] = np.append(True, ~same)[: len(keys)]
+        same &= self["whole"][keys[:-1]] & self["whole"][keys[1:]]
+        self["before"][keys] = self["after"][keys] = 0
+        self["after"][keys[:-1][same]] = keys[1:][same]
+        self["before"][keys[1:][same]] = keys[:-1][same]
+
+
+def _among(column: Array, values: Collection[int]) -> Array:
+    return column == next(iter(values)) if len(values) == 1 else np.isin(column, list(values))

@@ -1,0 +1,63 @@
+"""Turns text into keyword terms. Memories and queries both pass through here, so they always agree."""
+
+import re
+import threading
+import unicodedata
+from collections.abc import Iterator
+
+import Stemmer
+
+from hmr.language import word_list
+
+MAX_TERM = 64
+
+# Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: words aren't spaced, or carry their particles.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
+# `\w` leaves out the vowel signs of Indic scripts.
+_WORD = rf"(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0971-\u0dff])+"
+_TOKEN = re.compile(rf"([{_UNSPACED}]+)|({_WORD}(?:[._/:@-]{_WORD})*(?:\+\+|#(?!\w))?)|([\U0001f300-\U0001faff])")
+_JOINT = re.compile(r"[._/:@-]")
+_CLITIC = re.compile(r"(?<=\w)['’](?:s|re|ve|ll|d|m|t)\b")
+_ACCENT = re.compile("[\u0300-\u036f\u00ad\u200b]")
+_CAMEL = re.compile(r"\b[a-z]{2,}(?:[A-Z][a-z]+)+\b")
+
+_STOP_WORDS = word_list("stop_words")
+_local = threading.local()
+
+
+def terms(text: str) -> list[str]:
+    """Stems, in order. An identifier gives its parts and also itself, so the exact one scores higher."""
+    return _stems(list(_words(text)))
+
+
+def query_terms(text: str) -> list[str]:
+    """Distinct terms without the stop words, unless there is nothing else."""
+    words = list(_words(text))
+    return list(dict.fromkeys(_stems([word for word in words if word not in _STOP_WORDS] or words)))
+
+
+def is_identifier(term: str) -> bool:
+    """Such as `ops-7731`, `4.12.3` or `load_user_prefs`, and not `well-known`."""
+    return bool(_JOINT.search(term)) and not term.replace("-", "").isalpha()
+
+
+def _words(text: str) -> Iterator[str]:
+    humps = [hump for name in _CAMEL.findall(text) for hump in re.findall(r"[A-Z]?[a-z]+", name)]
+    text = " ".join([text, *humps])
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
+    for unspaced, word, emoji in _TOKEN.findall(_CLITIC.sub("", text.casefold())):
+        if unspaced:
+            yield from unspaced
+            yield from (unspaced[at : at + 2] for at in range(len(unspaced) - 1))
+            continue
+        yield (word or emoji)[:MAX_TERM]
+        if len(parts := _JOINT.split(word)) > 1:
+            yield from (part[:MAX_TERM] for part in parts)
+
+
+def _stems(words: list[str]) -> list[str]:
+    # A stemmer keeps state between calls, so each thread has its own.
+    if not hasattr(_local, "stemmer"):
+        _local.stemmer = Stemmer.Stemmer("english")
+    return list(_local.stemmer.stemWords(words))

@@ -1,0 +1,1 @@
+"""Embedders and other models: compiling them, running them, and telling them apart."""

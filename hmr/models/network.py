@@ -1,0 +1,100 @@
+"""Runs a compiled model."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hmr.models.embedder import Floats
+
+MANIFEST = "hmr.json"
+ONNX_FILE = "model.onnx"
+TOKENIZER = "tokenizer.json"
+# Larger batches are no faster on a CPU, and the runtime keeps the memory of its largest.
+BATCH_TOKENS = 512
+
+Sample = str | tuple[str, str]
+
+
+class Manifest(NamedTuple):
+    kind: str
+    form: str
+    max_tokens: int
+    pad_id: int
+    query_prefix: str
+    document_prefix: str
+
+
+class OnnxNetwork:
+    def __init__(self, folder: Path, manifest: Manifest) -> None:
+        # Imported here so that the port opens first.
+        import onnxruntime
+        from tokenizers import Tokenizer
+
+        self.manifest = manifest
+        self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
+        # A saved tokenizer may carry a shorter limit and fixed padding, which change the vectors.
+        self._tokenizer.enable_truncation(manifest.max_tokens)
+        self._tokenizer.no_padding()
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = 3
+        options.intra_op_num_threads = min(os.cpu_count() or 1, 4)
+        # Otherwise its threads spin on after each run, against the rest of the request.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        self._session = onnxruntime.InferenceSession(folder / ONNX_FILE, options, ["CPUExecutionProvider"])
+        self._inputs = [given.name for given in self._session.get_inputs()]
+
+    def run(self, samples: Sequence[Sample]) -> Floats:
+        encodings = [
+            self._tokenizer.encode(sample) if isinstance(sample, str) else self._tokenizer.encode(*sample)
+            for sample in samples
+        ]
+        batches = list(_batches([len(encoding) for encoding in encodings]))
+        outputs = np.concatenate([self._run_batch([encodings[at] for at in batch]) for batch in batches])
+        return np.asarray(outputs[np.argsort(np.concatenate(batches))], dtype=np.float32)
+
+    def _run_batch(self, encodings: list[Any]) -> Any:
+        ids, mask, types = np.zeros((3, len(encodings), len(encodings[-1])), np.int64)
+        ids.fill(self.manifest.pad_id)
+        for row, encoding in enumerate(encodings):
+            used = row, slice(len(encoding))
+            ids[used], mask[used], types[used] = encoding.ids, 1, encoding.type_ids
+        feed = {"input_ids": ids, "attention_mask": mask, "token_type_ids": types}
+        return self._session.run(None, {name: feed[name] for name in self._inputs})[0]
+
+
+class TorchNetwork:
+    """The last resort, for a model that has no faithful ONNX form."""
+
+    def __init__(self, folder: Path, manifest: Manifest) -> None:
+        import torch
+        from sentence_transformers import CrossEncoder, SentenceTransformer
+
+        self.manifest = manifest
+        if manifest.kind == "embedder":
+            self._call = SentenceTransformer(str(folder), device="cpu").encode
+            self._options: dict[str, Any] = {"prompt": ""}
+        else:
+            self._call = CrossEncoder(str(folder), device="cpu").predict
+            self._options = {"activation_fn": torch.nn.Identity()}
+
+    def run(self, samples: Sequence[Sample]) -> Floats:
+        outputs = self._call(list(samples), show_progress_bar=False, **self._options)
+        return np.asarray(outputs, dtype=np.float32).reshape(len(samples), -1)
+
+
+Network = OnnxNetwork | TorchNetwork
+
+
+def _batches(lengths: list[int]) -> Iterator[list[int]]:
+    """Positions in groups of like length, shortest first, since padding costs as much as text."""
+    batch: list[int] = []
+    for at in sorted(range(len(lengths)), key=lengths.__getitem__):
+        if batch and (len(batch) + 1) * lengths[at] > BATCH_TOKENS:
+            yield batch
+            batch = []
+        batch.append(at)
+    yield batch

@@ -1,0 +1,178 @@
+"""Claims (what a memory says of a slot) and links (one memory replacing another)."""
+
+from collections.abc import Collection
+from typing import Literal, NamedTuple
+
+from hmr.names import fold
+from hmr.store.database import Database
+from hmr.times import FOREVER
+
+ClaimState = Literal["accepted", "pending", "rejected", "corrected", "untrusted"]
+SEPARATOR = "\x1f"
+
+
+class Claim(NamedTuple):
+    key: int
+    id: str
+    memory: int
+    recorded_at: int
+    state: ClaimState
+    origin: Literal["named", "rules", "model"]
+    kind: str | None
+    corrects: bool
+    corrected_by: int | None
+    slot: str
+    project: str | None
+    subject: str
+    namespace: str | None
+    name: str
+    value: str
+    many: bool
+    valid_from: int
+    valid_to: int
+    source: str | None
+    start: int
+    quote: str
+
+
+class Link(NamedTuple):
+    key: int
+    old: int
+    new: int
+    at: int
+    pending: bool
+    reason: str
+    claim: str | None = None
+    """The id of the one claim replaced, or None for the whole memory."""
+
+
+_KNOWN = "known_from <= :known AND :known < known_to"
+_CLAIMS = f"SELECT {', '.join(Claim._fields)} FROM claims"
+_LINKS = f"SELECT {', '.join(Link._fields)} FROM links"
+# The latest moment at which an open row is still known.
+NOW = FOREVER - 1
+
+
+def slot_of(subject: str, namespace: str | None, name: str, project: str | None) -> str:
+    return SEPARATOR.join(map(fold, (subject, namespace, name, project)))
+
+
+def in_project(slot: str, project: str | None) -> str:
+    return slot.rpartition(SEPARATOR)[0] + SEPARATOR + fold(project)
+
+
+def slots(db: Database, subject: str | None = None) -> list[str]:
+    if not subject:
+        return db.column("SELECT DISTINCT slot FROM claims ORDER BY slot")
+    bounds = fold(subject) + SEPARATOR, fold(subject) + chr(ord(SEPARATOR) + 1)
+    return db.column("SELECT DISTINCT slot FROM claims WHERE slot >= ? AND slot < ? ORDER BY slot", bounds)
+
+
+def in_slot(db: Database, slot: str, known_at: int = NOW) -> list[Claim]:
+    return _claims(db, "slot", slot, known_at)
+
+
+def in_force_from(db: Database, slot: str, moment: int) -> list[Claim]:
+    """The accepted claims that can bear on `moment` or later, so that a long history needn't be read."""
+    live = f"slot = :slot AND state = 'accepted' AND known_to = {FOREVER}"
+    # An open single value closes every open one before it, unless it was replaced before it began.
+    anchor = f"""SELECT valid_from FROM claims WHERE {live} AND NOT many AND valid_from < :at
+                 AND memory NOT IN (SELECT old FROM links WHERE old = memory) ORDER BY valid_from DESC LIMIT 1"""
+    sql = f"""WITH anchor (since) AS (SELECT coalesce(({anchor}), {-FOREVER})) {_CLAIMS}, anchor WHERE {live}
+              AND iif(valid_to < {FOREVER}, valid_to > since, valid_from >= since)
+              ORDER BY recorded_at, key"""
+    return [Claim(*row) for row in db.rows(sql, {"slot": slot, "at": moment})]
+
+
+def takes_many(db: Database, slot: str) -> bool:
+    """Whether the slot's latest value was one of many, and none of those is core or immutable."""
+    live = f"slot = ?1 AND state = 'accepted' AND known_to = {FOREVER}"
+    guarded = f"""SELECT 1 FROM claims CROSS JOIN memories m ON m.key = memory
+                  WHERE {live} AND many AND (m.tier = 'core' OR m.immutable)"""
+    latest = f"SELECT many FROM claims WHERE {live} AND origin != 'rules' ORDER BY valid_from DESC, key DESC LIMIT 1"
+    return bool(db.value(latest, [slot])) and not db.value(guarded, [slot])
+
+
+def slots_named(db: Database, subject: str, names: Collection[str], project: str | None) -> list[str]:
+    """A subject's slots with one of these folded keys, in any namespace. It hops along the index by namespace."""
+    found, after, last = [], fold(subject) + SEPARATOR, fold(subject) + chr(ord(SEPARATOR) + 1)
+    while slot := db.value("SELECT min(slot) FROM claims WHERE slot >= ? AND slot < ?", [after, last]):
+        prefix = SEPARATOR.join(slot.split(SEPARATOR)[:2])
+        wanted = [SEPARATOR.join([prefix, name, fold(project)]) for name in sorted(names)]
+        found += db.column(f"SELECT DISTINCT slot FROM claims WHERE slot IN ({', '.join('?' * len(wanted))})", wanted)
+        after = prefix + chr(ord(SEPARATOR) + 1)
+    return found
+
+
+def latest_in(db: Database, slot: str) -> Claim | None:
+    sql = f"{_CLAIMS} WHERE slot = ? AND state = 'accepted' AND known_to = ? ORDER BY valid_from DESC LIMIT 1"
+    return next((Claim(*row) for row in db.rows(sql, [slot, FOREVER])), None)
+
+
+def memories_stating_alike(db: Database, claim: Claim, limit: int) -> list[int]:
+    """The latest to give this slot a value, or this subject a value of this kind."""
+    same_kind = "SELECT memory FROM claims WHERE kind = ? AND subject = ? AND project IS ? ORDER BY key DESC LIMIT ?"
+    same_slot = "SELECT memory FROM claims WHERE slot = ? ORDER BY valid_from DESC LIMIT ?"
+    return db.column(same_kind, [claim.kind, claim.subject, claim.project, limit]) + db.column(
+        same_slot, [claim.slot, limit]
+    )
+
+
+def any_extracted(db: Database) -> bool:
+    return bool(db.value("SELECT 1 FROM claims WHERE origin = 'rules' LIMIT 1"))
+
+
+def recent_keys(db: Database, limit: int) -> list[str]:
+    sql = "SELECT coalesce(namespace, '') || '/' || name FROM claims WHERE NOT many ORDER BY key DESC LIMIT ?"
+    return list(dict.fromkeys(db.column(sql, [limit])))
+
+
+def of_memory(db: Database, memory: int, known_at: int = NOW) -> list[Claim]:
+    return _claims(db, "memory", memory, known_at)
+
+
+def corrected_by(db: Database, memory: int) -> list[Claim]:
+    return _claims(db, "corrected_by", memory, NOW)
+
+
+def links_of(db: Database, memory: int, known_at: int = NOW) -> list[Link]:
+    """Links at either end of a memory, earliest first."""
+    sql = f"{_LINKS} WHERE (old = :memory OR new = :memory) AND {_KNOWN} ORDER BY at, key"
+    return [Link(*row) for row in db.rows(sql, {"memory": memory, "known": known_at})]
+
+
+def links_between(db: Database, since: int, until: int) -> list[Link]:
+    sql = f"{_LINKS} WHERE at BETWEEN ? AND ? AND known_to = ? AND NOT pending ORDER BY at, key"
+    return [Link(*row) for row in db.rows(sql, [since, until, FOREVER])]
+
+
+def replacements_in(db: Database, slot: str, known_at: int = NOW) -> dict[str, int]:
+    """When each claim in this slot was replaced, alone or with its whole memory."""
+    sql = """SELECT c.id, min(l.at) FROM claims c CROSS JOIN links l ON l.old = c.memory
+             WHERE c.slot = :slot AND coalesce(l.claim, c.id) = c.id AND NOT l.pending
+             AND l.known_from <= :known AND :known < l.known_to GROUP BY c.id"""
+    return dict(db.rows(sql, {"slot": slot, "known": known_at}))
+
+
+def add(db: Database, row: Claim | Link, now: int) -> int:
+    return db.insert(_table(row), row._asdict() | {"key": None, "known_from": now, "known_to": FOREVER})
+
+
+def close(db: Database, row: Claim | Link, now: int) -> None:
+    db.run(f"UPDATE {_table(row)} SET known_to = ? WHERE key = ?", [now, row.key])
+
+
+def hand_on_corrections(db: Database, memory: int) -> None:
+    """Before a memory is erased: what it corrected is right again, unless it was itself corrected."""
+    heir = next((claim.corrected_by for claim in of_memory(db, memory) if claim.corrected_by), None)
+    state = "corrected" if heir else "accepted"
+    db.run("UPDATE claims SET state = ?, corrected_by = ? WHERE corrected_by = ?", [state, heir, memory])
+
+
+def _table(row: Claim | Link) -> str:
+    return "claims" if isinstance(row, Claim) else "links"
+
+
+def _claims(db: Database, column: str, value: str | int, known_at: int) -> list[Claim]:
+    sql = f"{_CLAIMS} WHERE {column} = :value AND {_KNOWN} ORDER BY recorded_at, key"
+    return [Claim(*row) for row in db.rows(sql, {"value": value, "known": known_at})]

@@ -1,0 +1,98 @@
+"""The store's one connection, shared between threads under one lock."""
+
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import sqlcipher3
+import sqlite_utils
+
+from hmr.errors import DiskFull, HMRError, Unavailable
+
+Parameters = Sequence[Any] | Mapping[str, Any]
+
+# SQLite reports a quota or a file-size limit as a failed write, not as a full disk.
+_NO_ROOM = ("SQLITE_FULL", "SQLITE_IOERR_WRITE", "SQLITE_IOERR_SHMSIZE", "SQLITE_IOERR_FSYNC")
+_DAMAGED = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
+_OUT_OF_REACH = ("SQLITE_READONLY", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_BUSY", "SQLITE_PERM")
+
+
+class Database:
+    """Use the query methods inside `reading` or `writing`."""
+
+    def __init__(self, connection: Any) -> None:
+        self._connection = connection
+        self._lock = threading.RLock()
+        self._closed = False
+        self.utils = sqlite_utils.Database(connection, execute_plugins=False)
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Hold the lock, which also guards the indexes in memory."""
+        with self._lock:
+            if self._closed:
+                raise Unavailable("The store is closed.")
+            try:
+                yield
+            except sqlcipher3.Error as error:
+                if known := explain(error):
+                    raise known from error
+                raise
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        with self.reading(), self.utils.atomic():
+            yield
+
+    def rows(self, sql: str, parameters: Parameters = ()) -> list[Any]:
+        return list(self._connection.execute(sql, parameters).fetchall())
+
+    def stream(self, sql: str, parameters: Parameters = ()) -> Iterator[list[Any]]:
+        """Rows in bounded lots, for results that may be the size of the store."""
+        cursor = self._connection.execute(sql, parameters)
+        while lot := cursor.fetchmany(2000):
+            yield lot
+
+    def column(self, sql: str, parameters: Parameters = ()) -> list[Any]:
+        return [row[0] for row in self.rows(sql, parameters)]
+
+    def value(self, sql: str, parameters: Parameters = ()) -> Any:
+        return next(iter(self.column(sql, parameters)), None)
+
+    def run(self, sql: str, parameters: Parameters = ()) -> int:
+        """Returns how many rows changed."""
+        return int(self._connection.execute(sql, parameters).rowcount)
+
+    def insert(self, table: str, fields: Mapping[str, Any]) -> int:
+        """Returns the row's key. sqlite-utils' own insert reads the schema on every call."""
+        sql = f"INSERT INTO {table} ({', '.join(fields)}) VALUES ({', '.join('?' * len(fields))})"
+        return int(self._connection.execute(sql, tuple(fields.values())).lastrowid)
+
+    def meta(self, name: str) -> Any:
+        return self.value("SELECT value FROM meta WHERE name = ?", [name])
+
+    def set_meta(self, name: str, value: str) -> None:
+        self.run("INSERT OR REPLACE INTO meta VALUES (?, ?)", [name, value])
+
+    def empty_log(self) -> bool:
+        """Erased text lives on in the write-ahead log until this succeeds."""
+        with self.reading():
+            return not self.value("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            self._connection.close()
+
+
+def explain(error: Exception) -> HMRError | None:
+    """The remedy for a failure of the disk. Anything else is a bug, and gives None."""
+    name = getattr(error, "sqlite_errorname", "")
+    if name.startswith(_NO_ROOM):
+        return DiskFull("The disk is full or refused the write, so nothing was saved. Make room and try again.")
+    if name.startswith(_DAMAGED):
+        return Unavailable("The database is damaged. Stop the daemon and restore a backup.")
+    if name.startswith(_OUT_OF_REACH):
+        return Unavailable(f"The database cannot be used ({name}). Check its folder's disk and permissions.")
+    return None

@@ -1,0 +1,198 @@
+"""The schema. A released step is never edited or renamed: add a new one.
+
+Times are microseconds since 1970. A row with `known_from` and `known_to` is what the store believed
+in that half-open period; changing it closes the row and adds another.
+"""
+
+import secrets
+
+from sqlite_utils import Database, Migrations
+
+migrations = Migrations("hmr")
+
+
+def known_steps() -> set[str]:
+    with Database(memory=True, execute_plugins=False) as blank:
+        return {step.name for step in migrations.pending(blank)}
+
+
+@migrations()
+def first_schema(db: Database) -> None:
+    db.executescript("""
+    CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+
+    -- Long columns come last, so that reading the others doesn't walk through them.
+    CREATE TABLE memories (
+        key INTEGER PRIMARY KEY AUTOINCREMENT,
+        id TEXT NOT NULL UNIQUE,
+        digest BLOB NOT NULL,
+        type TEXT NOT NULL,
+        tier TEXT NOT NULL,
+        pinned INTEGER NOT NULL,
+        immutable INTEGER NOT NULL,
+        trusted INTEGER NOT NULL,
+        archived INTEGER NOT NULL,
+        follows_facts INTEGER NOT NULL,
+        confidence REAL,
+        occurred_at INTEGER NOT NULL,
+        recorded_at INTEGER NOT NULL,
+        known_from INTEGER NOT NULL,
+        valid_from INTEGER NOT NULL,
+        valid_to INTEGER NOT NULL,
+        namespace TEXT, project TEXT, source TEXT, speaker TEXT, session TEXT,
+        title TEXT, summary TEXT,
+        tags TEXT NOT NULL,
+        metadata TEXT NOT NULL,
+        content TEXT NOT NULL
+    );
+    CREATE INDEX memories_digest ON memories (digest);
+
+    CREATE TABLE versions (
+        memory INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+        known_to INTEGER NOT NULL,
+        fields TEXT NOT NULL
+    );
+    CREATE INDEX versions_memory ON versions (memory, known_to);
+
+    -- Derived from a memory, its claims and its links, so that a search needn't work it out.
+    CREATE TABLE standings (
+        memory INTEGER PRIMARY KEY REFERENCES memories ON DELETE CASCADE,
+        listed INTEGER NOT NULL,
+        holds_from INTEGER NOT NULL,
+        holds_to INTEGER NOT NULL,
+        changed_at INTEGER NOT NULL
+    );
+
+    CREATE TABLE passages (
+        key INTEGER PRIMARY KEY AUTOINCREMENT,
+        memory INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+        known_from INTEGER NOT NULL,
+        known_to INTEGER NOT NULL,
+        start INTEGER NOT NULL,
+        end INTEGER NOT NULL,
+        length INTEGER NOT NULL,
+        whole INTEGER NOT NULL,
+        asks INTEGER NOT NULL,
+        personal INTEGER NOT NULL,
+        -- The first two dates that it mentions, as half-open ranges of day numbers; 0 for none.
+        date_start INTEGER NOT NULL, date_end INTEGER NOT NULL,
+        other_date_start INTEGER NOT NULL, other_date_end INTEGER NOT NULL,
+        terms TEXT NOT NULL
+    );
+    CREATE INDEX passages_memory ON passages (memory);
+
+    -- Terms arrive analysed and separated by spaces, so the tokenizer must leave them as they are.
+    CREATE VIRTUAL TABLE keywords USING fts5 (
+        terms, content=passages, content_rowid=key, columnsize=0, tokenize="ascii tokenchars '._-/+#:@'"
+    );
+    INSERT INTO keywords (keywords, rank) VALUES ('secure-delete', 1);
+    CREATE VIRTUAL TABLE occurrences USING fts5vocab (keywords, instance);
+    CREATE TRIGGER passages_insert AFTER INSERT ON passages BEGIN
+        INSERT INTO keywords (rowid, terms) VALUES (new.key, new.terms);
+    END;
+    CREATE TRIGGER passages_delete AFTER DELETE ON passages BEGIN
+        INSERT INTO keywords (keywords, rowid, terms) VALUES ('delete', old.key, old.terms);
+    END;
+
+    -- A reindex fills `next_vectors`, then swaps it in together with the fingerprint.
+    CREATE TABLE vectors (passage INTEGER PRIMARY KEY REFERENCES passages ON DELETE CASCADE, code BLOB NOT NULL);
+    CREATE TABLE next_vectors (
+        passage INTEGER PRIMARY KEY REFERENCES passages ON DELETE CASCADE, code BLOB NOT NULL
+    );
+
+    -- What was said about a slot. Periods are worked out from these, never stored.
+    CREATE TABLE claims (
+        key INTEGER PRIMARY KEY,
+        id TEXT NOT NULL,
+        memory INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+        known_from INTEGER NOT NULL,
+        known_to INTEGER NOT NULL,
+        recorded_at INTEGER NOT NULL,
+        state TEXT NOT NULL,
+        origin TEXT NOT NULL,
+        kind TEXT,
+        corrects INTEGER NOT NULL,
+        corrected_by INTEGER REFERENCES memories ON DELETE SET NULL,
+        slot TEXT NOT NULL,
+        project TEXT, subject TEXT NOT NULL, namespace TEXT, name TEXT NOT NULL,
+        value TEXT NOT NULL,
+        many INTEGER NOT NULL,
+        valid_from INTEGER NOT NULL,
+        valid_to INTEGER NOT NULL,
+        source TEXT,
+        start INTEGER NOT NULL,
+        quote TEXT NOT NULL
+    );
+    CREATE INDEX claims_slot ON claims (slot, valid_from);
+    CREATE INDEX claims_kind ON claims (kind, subject) WHERE kind IS NOT NULL;
+    CREATE INDEX claims_extracted ON claims (key) WHERE origin = 'rules';
+    CREATE INDEX claims_memory ON claims (memory);
+    CREATE INDEX claims_corrected_by ON claims (corrected_by) WHERE corrected_by IS NOT NULL;
+
+    -- One memory replaces another, or just one claim of it, from the moment `at`.
+    CREATE TABLE links (
+        key INTEGER PRIMARY KEY,
+        old INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+        new INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+        known_from INTEGER NOT NULL,
+        known_to INTEGER NOT NULL,
+        at INTEGER NOT NULL,
+        pending INTEGER NOT NULL,
+        reason TEXT NOT NULL,
+        claim TEXT
+    );
+    CREATE INDEX links_old ON links (old);
+    CREATE INDEX links_new ON links (new);
+
+    CREATE TABLE questions (
+        key INTEGER PRIMARY KEY,
+        id TEXT NOT NULL UNIQUE,
+        kind TEXT NOT NULL,
+        old INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+        new INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+        claim TEXT,
+        known_from INTEGER NOT NULL,
+        known_to INTEGER NOT NULL,
+        resolution TEXT
+    );
+    CREATE INDEX questions_old ON questions (old);
+    CREATE INDEX questions_new ON questions (new);
+
+    CREATE TABLE unread (
+        memory INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+        reader TEXT NOT NULL,
+        PRIMARY KEY (memory, reader)
+    ) WITHOUT ROWID;
+
+    -- The days on which a short-term memory came up.
+    CREATE TABLE mentions (
+        memory INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+        day INTEGER NOT NULL,
+        PRIMARY KEY (memory, day)
+    ) WITHOUT ROWID;
+
+    -- What each consolidation did, so that it can be undone.
+    CREATE TABLE actions (
+        key INTEGER PRIMARY KEY,
+        run TEXT NOT NULL,
+        action TEXT NOT NULL,
+        memory INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+        question TEXT
+    );
+    CREATE INDEX actions_memory ON actions (memory);
+
+    CREATE TABLE states (
+        key INTEGER PRIMARY KEY,
+        id TEXT NOT NULL UNIQUE,
+        saved_at INTEGER NOT NULL,
+        scope TEXT NOT NULL,
+        project TEXT,
+        goal TEXT,
+        plan TEXT NOT NULL,
+        context TEXT NOT NULL
+    );
+    CREATE INDEX states_scope ON states (scope, saved_at);
+    CREATE INDEX states_saved_at ON states (saved_at);
+    """)
+    # Kept inside the database, so that the index file is exactly as private as the store.
+    db.execute("INSERT INTO meta VALUES ('index_key', ?)", [secrets.token_hex(32)])

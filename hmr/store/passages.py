@@ -1,0 +1,70 @@
+"""Passages, the pieces of a memory that are searched, and their vectors."""
+
+from collections.abc import Iterable, Iterator
+from typing import Literal, NamedTuple
+
+from hmr.store import memories
+from hmr.store.database import Database
+from hmr.store.memories import MemoryRow
+from hmr.times import FOREVER
+
+VectorTable = Literal["vectors", "next_vectors"]
+
+
+class Passage(NamedTuple):
+    start: int
+    end: int
+    length: int
+    whole: bool
+    asks: bool
+    personal: bool
+    date_start: int
+    date_end: int
+    other_date_start: int
+    other_date_end: int
+    terms: str
+
+
+def add(db: Database, memory: MemoryRow, passages: Iterable[Passage]) -> list[int]:
+    """Earlier passages stay, closed, so that a past version can still be found by its own words."""
+    now = memory.known_from
+    db.run("UPDATE passages SET known_to = ? WHERE memory = ? AND known_to = ?", [now, memory.key, FOREVER])
+    owner = {"memory": memory.key, "known_from": now, "known_to": FOREVER}
+    return [db.insert("passages", owner | passage._asdict()) for passage in passages]
+
+
+def text_to_embed(memory: MemoryRow, start: int, end: int) -> str:
+    words = memory.content[start:end]
+    return f"{memory.title[:200]}\n{words}" if memory.title and not words.startswith(memory.title) else words
+
+
+def texts(db: Database, keys: Iterable[int]) -> Iterator[tuple[int, str]]:
+    """The text to embed for each passage that still exists."""
+    owner, version = None, None
+    for key in keys:
+        for memory, since, start, end in db.rows(
+            "SELECT memory, known_from, start, end FROM passages WHERE key = ?", [key]
+        ):
+            if owner is None or version != (memory, since):
+                owner, version = memories.get(db, memory, since), (memory, since)
+            yield key, text_to_embed(owner, start, end)
+
+
+def keys_after(db: Database, key: int, limit: int) -> list[int]:
+    return db.column("SELECT key FROM passages WHERE key > ? ORDER BY key LIMIT ?", [key, limit])
+
+
+def put_vectors(db: Database, table: VectorTable, codes: Iterable[tuple[int, bytes]]) -> None:
+    # A passage may have been erased while it was being embedded.
+    for key, code in codes:
+        db.run(f"INSERT OR REPLACE INTO {table} SELECT key, ? FROM passages WHERE key = ?", [code, key])
+
+
+def drop_next_vectors(db: Database) -> None:
+    db.run("DELETE FROM next_vectors")
+
+
+def adopt_next_vectors(db: Database) -> None:
+    db.run("DELETE FROM vectors")
+    db.run("INSERT INTO vectors SELECT * FROM next_vectors")
+    drop_next_vectors(db)
