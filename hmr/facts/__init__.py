@@ -1,0 +1,1 @@
+"""What is true when: periods, the two clocks, and conflicts."""

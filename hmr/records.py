@@ -1,0 +1,243 @@
+"""What callers get back."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from hmr.inputs import MemoryType, Status, Tier
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+
+class Warned(Record):
+    warnings: list[str] = []
+
+
+def _when_set() -> Any:
+    return Field(default=None, exclude_if=lambda value: value is None)
+
+
+class Citation(Record):
+    memory_id: str
+    quote: str
+    start: int
+    end: int
+    source: str | None
+
+
+class Fact(Record):
+    id: str
+    project: str | None
+    subject: str
+    namespace: str | None
+    key: str
+    value: str
+    many: bool
+    origin: Literal["named", "rules", "model"]
+    valid_from: datetime
+    valid_to: datetime | None
+    recorded_at: datetime
+    status: Status
+    citation: Citation
+
+
+class Question(Record):
+    id: str
+    text: str
+    kind: str
+    memory_ids: list[str]
+
+
+class Memory(Record):
+    id: str
+    type: MemoryType
+    content: str
+    title: str
+    summary: str
+    tags: list[str]
+    confidence: float | None
+    metadata: dict[str, Any]
+    namespace: str | None
+    project: str | None
+    source: str | None
+    speaker: str | None
+    session: str | None
+    occurred_at: datetime
+    recorded_at: datetime
+    edited_at: datetime | None
+    valid_from: datetime
+    valid_to: datetime | None
+    tier: Tier
+    pinned: bool
+    immutable: bool
+    trusted: bool
+    status: Status
+    superseded_by: str | None
+    superseded_reason: str | None
+    facts: list[Fact]
+
+
+class Edited(Warned, Memory):
+    questions_to_consider: list[Question] = []
+
+
+class Saved(Edited):
+    created: bool
+    superseded: list[str] = []
+
+
+class SavedBatch(Warned):
+    results: list[Saved]
+
+
+class Deleted(Warned, Memory):
+    deleted: bool = True
+
+
+class Hit(Memory):
+    """A recalled memory. `content` is the stored text from `start` to `end`."""
+
+    score: float
+    truncated: bool
+    start: int
+    end: int
+    explain: dict[str, float] | None = _when_set()
+
+
+class Recalled(Warned):
+    memories: list[Hit]
+    faded_memories: list[Hit]
+    questions_to_consider: list[Question]
+    reasoning: str
+    as_of: datetime | None
+
+
+class Answer(Warned):
+    answer: str | None
+    citations: list[Citation]
+    confidence: float
+    as_of: datetime | None
+    questions_to_consider: list[Question]
+
+
+class Page(Warned):
+    memories: list[Memory]
+    next_cursor: str | None
+
+
+class Versions(Record):
+    versions: list[Memory]
+
+
+class SavedFact(Warned, Fact):
+    created: bool
+    superseded: list[Fact]
+    questions_to_consider: list[Question]
+
+
+class Facts(Warned):
+    facts: list[Fact]
+
+
+class Change(Record):
+    at: datetime
+    old: Fact | None
+    new: Fact | None
+
+
+class Replacement(Record):
+    at: datetime
+    old: Memory
+    new: Memory
+
+
+class Changes(Warned):
+    changes: list[Change]
+    replaced: list[Replacement]
+
+
+class Questions(Warned):
+    questions: list[Question]
+
+
+class Settled(Warned):
+    memories: list[Memory]
+
+
+class Briefing(Warned):
+    text: str
+    memory_ids: list[str]
+
+
+class Action(Record):
+    action: Literal["promote", "archive", "ask"]
+    memory_ids: list[str]
+    reason: str
+
+
+class Consolidated(Warned):
+    run_id: str | None
+    dry_run: bool
+    actions: list[Action]
+
+
+class State(Record):
+    runtime_id: str
+    goal: str | None
+    plan: list[str]
+    context: dict[str, Any]
+    project: str | None
+    saved_at: datetime
+
+
+class SavedState(Warned, State):
+    pass
+
+
+class Restored(State):
+    restored: Literal[True] = True
+
+
+class NothingRestored(Record):
+    restored: Literal[False] = False
+
+
+class States(Warned):
+    states: list[State]
+
+
+class Progress(Record):
+    done: int
+    total: int
+
+
+class Health(Record):
+    status: Literal["starting", "ok", "degraded"]
+    version: str
+    embedding_provider: str
+    embedding_model: str
+    total_memories: int
+    synced: bool
+    warning: str | None = _when_set()
+    reindex: Progress | None = _when_set()
+
+
+class Reindexed(Warned):
+    reindexed: bool = True
+    memory_count: int
+    embedding_provider: str
+    message: str
+
+
+class Report(Health):
+    pid: int
+    storage_path: str
+    counts: dict[str, int]
+    disk_bytes: int
+    fingerprint: dict[str, str | int] | None
+    index: dict[str, int]
+    encryption: dict[str, str | bool | None]
+    background: dict[str, int]

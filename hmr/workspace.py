@@ -1,0 +1,42 @@
+"""The parts of an open store that every operation works with."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from hmr.facts.ledger import Ledger
+from hmr.facts.timeline import Timeline
+from hmr.index.embedding import Embedding
+from hmr.index.search_index import SearchIndex
+from hmr.inputs import Viewpoint
+from hmr.store.database import Database
+from hmr.times import Clock
+
+
+class Workspace:
+    def __init__(self, db: Database, clock: Clock, index: SearchIndex, embedding: Embedding) -> None:
+        self.db = db
+        self.clock = clock
+        self.index = index
+        self.embedding = embedding
+        # Readers of the present share its cache until the next write.
+        self._present = Timeline(db, 0)
+
+    @contextmanager
+    def read(self, viewpoint: Viewpoint | None = None) -> Iterator[Timeline]:
+        with self.db.reading():
+            if self._present.overgrown:
+                self._present.forget()
+            now = self.clock.now()
+            yield self._present.seen_from(viewpoint, now) if viewpoint else self._present.at(now)
+
+    @contextmanager
+    def write(self) -> Iterator[Ledger]:
+        """All or nothing. The indexes follow only after the commit, and before anyone else reads."""
+        with self.db.reading():
+            with self.db.writing():
+                ledger = Ledger(self.db, self.clock)
+                yield ledger
+                ledger.restate()
+            if ledger.touched:
+                self._present.forget()
+                self.index.refresh(ledger.touched)

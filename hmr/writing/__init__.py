@@ -1,0 +1,1 @@
+"""Saving, editing, erasing and tidying memories."""

@@ -1,0 +1,177 @@
+"""Saves memories and facts."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from hmr.errors import DiskFull, HMRError, TooLarge
+from hmr.facts import asking, conflicts, stating
+from hmr.facts.ledger import Ledger
+from hmr.facts.periods import Period, value_of
+from hmr.facts.timeline import Timeline
+from hmr.inputs import MAX_CONTENT, Ingest, SaveFact, StatedFact
+from hmr.records import Fact, Saved, SavedFact
+from hmr.store import claims, memories, unread
+from hmr.store.claims import Claim
+from hmr.store.memories import MemoryRow
+from hmr.times import FOREVER
+from hmr.understanding import noticing
+from hmr.understanding.backlog import Backlog
+from hmr.workspace import Workspace
+from hmr.writing import drafts, repeats, tiers
+from hmr.writing.drafts import Draft
+
+# A larger batch is read for facts in the background.
+READ_AT_ONCE = 50
+
+
+class Outcome(NamedTuple):
+    key: int
+    created: bool
+    shortened: list[Claim]
+    unseated: list[int]
+
+
+def save(workspace: Workspace, backlog: Backlog, requests: Sequence[Ingest], *, numbered: bool = False) -> list[Saved]:
+    prepared = [drafts.draft_of(request, workspace.clock.now()) for request in requests]
+    drafts.embed(workspace.embedding, [draft for draft, _ in prepared])
+    with workspace.read():
+        with workspace.write() as ledger:
+            outcomes = []
+            for number, (draft, request) in enumerate(prepared):
+                try:
+                    outcomes.append(outcome := _save(workspace, ledger, draft, request))
+                except HMRError as error:
+                    if numbered:
+                        raise type(error)(f"items[{number}]: {error} No item was saved.") from None
+                    raise
+                if outcome.created and backlog.model and not request.facts:
+                    unread.add(ledger.db, "model", outcome.key)
+                # The items of a batch can meet each other only once they are all in the index.
+                if outcome.created and len(prepared) > 1:
+                    unread.add(ledger.db, "rules", outcome.key)
+                elif outcome.created:
+                    outcome.unseated.extend(_understand(workspace, ledger, outcome, draft))
+        if 1 < len(outcomes) <= READ_AT_ONCE:
+            with suppress(DiskFull):  # They are saved, and stay in the queue.
+                found = backlog.read([outcome.key for outcome in outcomes])
+                for outcome in outcomes:
+                    outcome.unseated.extend(found.get(outcome.key, ()))
+        if len(outcomes) > 1 or backlog.model:
+            backlog.wake()
+        with workspace.read() as timeline:
+            return [_reply(timeline, outcome, draft) for outcome, (draft, _) in zip(outcomes, prepared, strict=True)]
+
+
+def _understand(workspace: Workspace, ledger: Ledger, outcome: Outcome, draft: Draft) -> list[int]:
+    row = memories.get(ledger.db, outcome.key)
+    return noticing.understand(workspace, ledger, row, draft.first_vector(workspace.embedding))
+
+
+def save_fact(workspace: Workspace, fact: SaveFact) -> SavedFact:
+    described = fact.model_dump(include={"namespace", "project", "tier", "source", "pinned", "immutable", "confirm"})
+    stated = StatedFact(**fact.model_dump(include=set(StatedFact.model_fields)))
+    if len(sentence := stating.sentence_for(fact)) > MAX_CONTENT:
+        raise TooLarge(f"value: with its subject and key, a fact may have {MAX_CONTENT:,} characters at most.")
+    request = Ingest(content=sentence, facts=[stated], **described)
+    draft, request = drafts.draft_of(request, workspace.clock.now())
+    drafts.embed(workspace.embedding, [draft])
+    with workspace.write() as ledger:
+        outcome = _save(workspace, ledger, draft, request, corrects=fact.correction)
+        if outcome.created:
+            _understand(workspace, ledger, outcome, draft)
+        timeline = ledger.timeline()
+        claim = claims.of_memory(ledger.db, outcome.key)[-1]
+        current = {other.id: other for other in claims.in_slot(ledger.db, claim.slot)}
+        replaced = [current[old.id] for old in outcome.shortened if value_of(old) != value_of(claim) or claim.corrects]
+        superseded = {each.id: each for each in (_fact(timeline, old, claim.valid_from) for old in replaced)}
+        return SavedFact(
+            **dict(_fact(timeline, claim, claim.valid_from)),
+            created=outcome.created,
+            superseded=list(superseded.values()),
+            questions_to_consider=asking.bearing_on(timeline, [outcome.key]),
+            warnings=fact.notices() + draft.warnings,
+        )
+
+
+def _save(workspace: Workspace, ledger: Ledger, draft: Draft, request: Ingest, *, corrects: bool = False) -> Outcome:
+    ledger.tick()
+    row = drafts.timed(draft.row, request, ledger.now)
+    stated = [stating.claim_for(ledger, row, fact, corrects=corrects) for fact in request.facts]
+    if stated and not request.valid_from:
+        row = row._replace(valid_from=min(claim.valid_from for claim in stated))
+    if stated and not request.valid_to:
+        row = row._replace(valid_to=max(claim.valid_to for claim in stated))
+    conflicts.require_order(row.valid_from, row.valid_to)
+    if original := repeats.original_of(ledger, row, request, stated):
+        draft.warnings += repeats.say_again(ledger, original, row, request)
+        return Outcome(original.key, False, [], [])
+
+    old = memories.find(ledger.db, request.supersedes) if request.supersedes else None
+    row = ledger.add_memory(row)
+    drafts.store_passages(workspace, draft, row)
+    shortened = _take_effect(ledger, row, [claim._replace(memory=row.key) for claim in stated], old, request, draft)
+    unseated = list(dict.fromkeys([*([old.key] if old else []), *(claim.memory for claim in shortened)]))
+    ledger.tick()
+    if request.confirm and "tier" not in request.model_fields_set and _any_core(ledger, unseated):
+        ledger.revise_memory(row, tier="core")
+    else:
+        tiers.mention(ledger, row, row.occurred_at)
+    return Outcome(row.key, True, shortened, unseated)
+
+
+def _take_effect(
+    ledger: Ledger, row: MemoryRow, stated: list[Claim], old: MemoryRow | None, request: Ingest, draft: Draft
+) -> list[Claim]:
+    """Let a new memory's facts and its `supersedes` act. Returns the claims that they shortened."""
+    if not row.trusted:
+        for claim in stated:
+            ledger.add(claim)
+        if stated or old:
+            draft.warnings.append("An untrusted memory yields no facts and supersedes nothing.")
+        return []
+    if old and (earlier := ledger.timeline().standing(old).successor):
+        draft.warnings.append(f"{old.id} was already superseded by {memories.id_of(ledger.db, earlier)}, which stays.")
+    if old and not conflicts.replace(ledger, old, row, confirm=request.confirm):
+        for claim in stated:
+            ledger.add(claim._replace(state="pending"))
+        return []
+    shortened = []
+    for claim in stated:
+        closed = conflicts.admit(ledger, claim, confirm=request.confirm)
+        if claim.valid_to < FOREVER and any(o.valid_to == FOREVER and value_of(o) != value_of(claim) for o in closed):
+            draft.warnings.append(
+                f"This closed the earlier value of {claim.name!r}, which does not resume by itself. "
+                "If it held again afterwards, save it with that valid_from."
+            )
+        shortened += closed
+    return shortened
+
+
+def _any_core(ledger: Ledger, keys: list[int]) -> bool:
+    return any(memories.get(ledger.db, key).tier == "core" for key in keys)
+
+
+def _reply(timeline: Timeline, outcome: Outcome, draft: Draft) -> Saved:
+    row = timeline.row(outcome.key)
+    standing = timeline.standing(row)
+    then = timeline.at(max([row.valid_from, *(claim.valid_from for claim in standing.claims)]))
+    unseated = map(timeline.row, dict.fromkeys(outcome.unseated))
+    return Saved(
+        **timeline.fields(row, standing),
+        created=outcome.created,
+        superseded=[other.id for other in unseated if then.standing(other).status == "superseded"],
+        questions_to_consider=asking.bearing_on(timeline, [row.key]),
+        warnings=draft.warnings,
+    )
+
+
+def _fact(timeline: Timeline, claim: Claim, at: int) -> Fact:
+    """The whole period that a claim has a part in around the moment `at`."""
+    if claim.state != "accepted":
+        return timeline.unaccepted_fact(claim)
+    found: list[Period] = [
+        period for period in timeline.periods(claim.slot) if any(claim.id == each.id for each in period.claims)
+    ]
+    begun = [period for period in found if period.valid_from <= at]
+    return timeline.fact(begun[-1] if begun else found[0])
