@@ -1,0 +1,1 @@
+"""Answers a question with exact quotes, or not at all."""

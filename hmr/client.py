@@ -1,0 +1,96 @@
+"""A typed client for a running daemon, with the same methods as `MemoryStore`."""
+
+from typing import TypeVar
+
+from hmr import inputs, records
+from hmr.connection import Connection
+
+Reply = TypeVar("Reply", bound=records.Record)
+
+
+class Client:
+    """The address and the token default to `HMR_HOST`, `HMR_PORT` and `HMR_TOKEN`."""
+
+    def __init__(self, url: str | None = None, *, token: str | None = None, timeout: float | None = None) -> None:
+        self._connection = Connection(url, token, timeout)
+
+    def health(self) -> records.Health:
+        return self._call(records.Health, "GET /health")
+
+    def status(self) -> records.Report:
+        return self._call(records.Report, "GET /status")
+
+    def reindex(self) -> records.Reindexed:
+        return self._call(records.Reindexed, "POST /reindex")
+
+    def ingest(self, request: inputs.Ingest | str) -> records.Saved:
+        return self._call(records.Saved, "POST /ingest", inputs.Ingest.of(request))
+
+    def ingest_batch(self, request: inputs.IngestBatch) -> records.SavedBatch:
+        return self._call(records.SavedBatch, "POST /ingest_batch", request)
+
+    def recall(self, request: inputs.Recall | str) -> records.Recalled:
+        return self._call(records.Recalled, "POST /recall", inputs.Recall.of(request))
+
+    def query(self, request: inputs.Recall | str) -> records.Answer:
+        return self._call(records.Answer, "POST /query", inputs.Recall.of(request))
+
+    def context(self, request: inputs.Context) -> records.Briefing:
+        return self._call(records.Briefing, "GET /context", request)
+
+    def memories(self, request: inputs.ListMemories) -> records.Page:
+        return self._call(records.Page, "GET /memories", request)
+
+    def get(self, memory_id: str) -> records.Memory:
+        return self._call(records.Memory, "GET /memories/{id}", None, memory_id)
+
+    def history(self, memory_id: str) -> records.Versions:
+        return self._call(records.Versions, "GET /memories/{id}/history", None, memory_id)
+
+    def edit(self, memory_id: str, request: inputs.Patch) -> records.Edited:
+        return self._call(records.Edited, "PATCH /memories/{id}", request, memory_id)
+
+    def restore(self, memory_id: str) -> records.Edited:
+        return self._call(records.Edited, "POST /memories/{id}/restore", None, memory_id)
+
+    def delete(self, memory_id: str) -> records.Deleted:
+        return self._call(records.Deleted, "DELETE /memories/{id}", None, memory_id)
+
+    def save_fact(self, request: inputs.SaveFact) -> records.SavedFact:
+        return self._call(records.SavedFact, "POST /facts", request)
+
+    def facts(self, request: inputs.FindFacts) -> records.Facts:
+        return self._call(records.Facts, "GET /facts", request)
+
+    def fact_history(self, request: inputs.FactHistory) -> records.Facts:
+        return self._call(records.Facts, "GET /facts/history", request)
+
+    def changes(self, request: inputs.FindChanges) -> records.Changes:
+        return self._call(records.Changes, "GET /changes", request)
+
+    def questions(self, request: inputs.InProject) -> records.Questions:
+        return self._call(records.Questions, "GET /questions", request)
+
+    def settle(self, question_id: str, request: inputs.Settle) -> records.Settled:
+        return self._call(records.Settled, "POST /questions/{id}", request, question_id)
+
+    def consolidate(self, request: inputs.Consolidate) -> records.Consolidated:
+        return self._call(records.Consolidated, "POST /consolidate", request)
+
+    def undo_consolidation(self, request: inputs.Undo) -> records.Consolidated:
+        return self._call(records.Consolidated, "POST /consolidate/undo", request)
+
+    def save_state(self, request: inputs.SaveState) -> records.SavedState:
+        return self._call(records.SavedState, "POST /save_state", request)
+
+    def restore_state(self, request: inputs.RestoreState) -> records.Restored | records.NothingRestored:
+        reply = self._connection.call("GET", "/restore_state", request.model_dump(mode="json"))
+        return records.Restored(**reply) if reply["restored"] else records.NothingRestored()
+
+    def states(self, request: inputs.ListStates) -> records.States:
+        return self._call(records.States, "GET /states", request)
+
+    def _call(self, shape: type[Reply], route: str, request: inputs.Input | None = None, id: str = "") -> Reply:
+        method, path = route.split()
+        fields = request.model_dump(mode="json", exclude_unset=True) if request else None
+        return shape.model_validate(self._connection.call(method, path, fields, id))

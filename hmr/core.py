@@ -1,0 +1,204 @@
+"""The library's one public class."""
+
+from contextlib import ExitStack
+from typing import Self
+
+from hmr import inputs, records
+from hmr.answering.answerer import Answerer
+from hmr.facts import asking, lookup
+from hmr.index.embedding import Embedding, stored_fingerprint
+from hmr.index.reindexing import Reindexer
+from hmr.index.search_index import SearchIndex
+from hmr.masking import Masker
+from hmr.models.choice import choose_embedder
+from hmr.models.embedder import Embedder
+from hmr.models.on_demand import OnDemand
+from hmr.monitor import Monitor
+from hmr.recall import briefing, listing
+from hmr.recall.search import Searcher
+from hmr.settings import Settings
+from hmr.store import memories, questions, states
+from hmr.store.folder import INDEX, open_folder
+from hmr.times import Clock
+from hmr.understanding.backlog import Backlog
+from hmr.understanding.language_model import LanguageModel
+from hmr.workspace import Workspace
+from hmr.writing import consolidation, editing, saving
+
+
+class MemoryStore:
+    """A store, opened for this process alone. Safe to share between threads.
+
+    The embedder loads in the background. Until it has, saves work and recall uses keywords.
+    """
+
+    def __init__(self, settings: Settings | None = None, *, embedder: Embedder | None = None) -> None:
+        self.settings = settings = settings or Settings()
+        embedder = embedder or choose_embedder(settings)
+        with ExitStack() as stack:
+            db, key = stack.enter_context(open_folder(settings))
+            with db.reading():
+                fingerprint = stored_fingerprint(db)
+                index = SearchIndex(db, settings.storage_path / INDEX, fingerprint.dimension if fingerprint else 1)
+                embedding = Embedding(db, index, embedder)
+                clock = Clock(max(int(index.catalog["changed_at"].max()), states.last_saved_at(db)))
+            self._workspace = Workspace(db, clock, index, embedding)
+            reranker = OnDemand("reranker", settings.rerank_model, settings.cache_path)
+            self._reindexer = Reindexer(db, embedding)
+            self._searcher = Searcher(self._workspace, reranker)
+            model = LanguageModel(settings) if settings.llm_url else None
+            self._answerer = Answerer(self._workspace, self._searcher, model)
+            self._backlog = Backlog(self._workspace, model)
+            self._monitor = Monitor(
+                self._workspace, self._reindexer, reranker, self._backlog, settings.storage_path, key
+            )
+            for part in (index, embedding):
+                part.worker.start()
+                stack.callback(part.close)
+            self._backlog.start()
+            stack.callback(self._backlog.close)
+            self._open = stack.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._open.close()
+
+    def wait_for_embedder(self) -> None:
+        """Returns once the embedder has loaded, or raises why it cannot."""
+        self._workspace.embedding.connect()
+
+    def health(self) -> records.Health:
+        """Whether the store is ready, and the remedy if it is not."""
+        return self._monitor.health()
+
+    def status(self) -> records.Report:
+        """Counts, disk use, fingerprint, index, encryption and background work."""
+        return self._monitor.report()
+
+    def reindex(self) -> records.Reindexed:
+        """Embed everything again with the present embedder."""
+        self._reindexer.run()
+        health = self.health()
+        return records.Reindexed(
+            memory_count=health.total_memories,
+            embedding_provider=health.embedding_provider,
+            message=f"The index was rebuilt with {health.embedding_model}.",
+        )
+
+    def ingest(self, request: inputs.Ingest | str) -> records.Saved:
+        """Save a memory. It is on disk, and can be recalled, when this returns."""
+        return saving.save(self._workspace, self._backlog, [inputs.Ingest.of(request)])[0]
+
+    def ingest_batch(self, request: inputs.IngestBatch) -> records.SavedBatch:
+        """Save several memories, all or nothing."""
+        results = saving.save(self._workspace, self._backlog, request.items, numbered=True)
+        warnings = dict.fromkeys(warning for result in results for warning in result.warnings)
+        return records.SavedBatch(results=results, warnings=[*request.notices(), *warnings])
+
+    def recall(self, request: inputs.Recall | str) -> records.Recalled:
+        """Find the memories that hold at the time asked about, best first."""
+        return self._searcher.recall(inputs.Recall.of(request))
+
+    def query(self, request: inputs.Recall | str) -> records.Answer:
+        """Answer a question with exact quotes, or with None when memory doesn't hold an answer."""
+        return self._answerer.answer(inputs.Recall.of(request))
+
+    def context(self, request: inputs.Context) -> records.Briefing:
+        """A short briefing for the start of a conversation."""
+        with self._workspace.read(inputs.Viewpoint(project=request.project)) as timeline:
+            return briefing.brief(self._workspace.index.catalog, timeline, request)
+
+    def memories(self, request: inputs.ListMemories) -> records.Page:
+        """List memories, newest first."""
+        with self._workspace.read(request) as timeline:
+            return listing.page(self._workspace.index.catalog, timeline, request)
+
+    def get(self, memory_id: str) -> records.Memory:
+        """Read one memory whole."""
+        with self._workspace.read() as timeline:
+            return timeline.memory(memories.find(timeline.db, memory_id))
+
+    def history(self, memory_id: str) -> records.Versions:
+        """Every version of a memory, oldest first."""
+        with self._workspace.read() as timeline:
+            return records.Versions(versions=timeline.versions(memories.find(timeline.db, memory_id)))
+
+    def edit(self, memory_id: str, request: inputs.Patch) -> records.Edited:
+        """Change the fields named, keeping the earlier version."""
+        return editing.edit(self._workspace, memory_id, request)
+
+    def restore(self, memory_id: str) -> records.Edited:
+        """Undo the supersession of a memory."""
+        return editing.restore(self._workspace, memory_id)
+
+    def delete(self, memory_id: str) -> records.Deleted:
+        """Erase a memory, its versions and its facts for good."""
+        return editing.erase(self._workspace, memory_id)
+
+    def save_fact(self, request: inputs.SaveFact) -> records.SavedFact:
+        """Give a slot a value, closing the period of the one before."""
+        return saving.save_fact(self._workspace, request)
+
+    def facts(self, request: inputs.FindFacts) -> records.Facts:
+        """The facts that hold at the time asked about."""
+        with self._workspace.read(request) as timeline:
+            return records.Facts(facts=lookup.holding(timeline, request), warnings=request.notices())
+
+    def fact_history(self, request: inputs.FactHistory) -> records.Facts:
+        """Every period of one slot, in order."""
+        with self._workspace.read(request) as timeline:
+            return records.Facts(facts=lookup.history(timeline, request), warnings=request.notices())
+
+    def changes(self, request: inputs.FindChanges) -> records.Changes:
+        """What began, ended or was replaced between two times."""
+        with self._workspace.read() as timeline:
+            return lookup.changes(timeline, request)
+
+    def questions(self, request: inputs.InProject) -> records.Questions:
+        """The open questions, oldest first."""
+        with self._workspace.read() as timeline:
+            worded = list(asking.unsettled(timeline, request.project))[::-1]
+            return records.Questions(questions=worded, warnings=request.notices())
+
+    def settle(self, question_id: str, request: inputs.Settle) -> records.Settled:
+        """Carry out the user's answer to a question."""
+        with self._workspace.write() as ledger:
+            question = questions.find(ledger.db, question_id)
+            asking.settle(ledger, question, request.resolution)
+            timeline = ledger.timeline()
+            pair = [timeline.memory(timeline.row(key)) for key in (question.old, question.new)]
+            return records.Settled(memories=pair, warnings=request.notices())
+
+    def consolidate(self, request: inputs.Consolidate) -> records.Consolidated:
+        """Promote, archive, and ask about near-repeats."""
+        return consolidation.consolidate(self._workspace, request)
+
+    def undo_consolidation(self, request: inputs.Undo) -> records.Consolidated:
+        """Take back a consolidation, by default the last."""
+        return consolidation.undo(self._workspace, request)
+
+    def save_state(self, request: inputs.SaveState) -> records.SavedState:
+        """Save a paused task."""
+        masker = Masker()
+        masked = request.model_copy(update=masker.mask(request.model_dump(include=set(inputs.SaveState.model_fields))))
+        with self._workspace.write() as ledger:
+            state = states.add(ledger.db, masked, ledger.now)
+        return records.SavedState(**dict(state), warnings=request.notices() + masker.warnings)
+
+    def restore_state(self, request: inputs.RestoreState) -> records.Restored | records.NothingRestored:
+        """The task to resume. Reading it doesn't use it up."""
+        with self._workspace.read() as timeline:
+            db = timeline.db
+            state = states.find(db, request.runtime_id) if request.runtime_id else states.to_resume(db, request.project)
+        return records.Restored(**dict(state)) if state else records.NothingRestored()
+
+    def states(self, request: inputs.ListStates) -> records.States:
+        """Saved tasks, newest first."""
+        with self._workspace.read() as timeline:
+            found = states.newest(timeline.db, request.project, request.limit)
+        return records.States(states=found, warnings=request.notices())

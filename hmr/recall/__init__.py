@@ -1,0 +1,1 @@
+"""Finding memories: filters, reading the query, candidates, ranking and packing the reply."""

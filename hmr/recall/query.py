@@ -1,0 +1,97 @@
+"""Reads a query: its terms, its dates, whom it is about and what kind of thing it asks."""
+
+import re
+from collections.abc import Sequence
+from datetime import date
+from typing import NamedTuple
+
+from hmr.index.terms import query_terms, terms
+from hmr.language import ENGLISH, is_english, word_list
+from hmr.language.dates import Days, find_dates
+
+MOST_TERMS = 64
+MOST_DATES = 4
+
+_GENERAL = word_list("stop_words") | word_list("broad_words") | {"s"}
+_ABOUT_THE_USER = {"user", "me", "myself", "i", "person", "know", "remember", "everything"}
+_FORMS = {form: tuple(set(group)) for group in map(terms, ENGLISH["word_forms"].split(",")) for form in group}
+_SAYS = {name: re.compile(pattern, re.I | re.X * ("\n" in pattern)) for name, pattern in ENGLISH["queries"].items()}
+# A capital inside a sentence, a digit or a joint marks a name or an identifier.
+_NAME = re.compile(r"(?<=[a-z,] )[A-Z]\w+|(?<!\S)(?=\S{0,40}?(?:\d|\w[_/.]\w))\S+")
+_IDENTIFIER = re.compile(r"[A-Za-z]-?\d|\w_\w|\d\.\d+\.\d|(?<!\w)/\w")
+ROLES = ("user", "assistant")
+
+
+class Query(NamedTuple):
+    text: str
+    to_embed: str
+    terms: list[str]
+    names: set[str]
+    """The terms that are names or identifiers."""
+    speaker: str | None
+    dates: list[Days]
+    date_terms: set[str]
+    today: date
+    looks_back: bool
+    english: bool
+    asks_when: bool
+    asks_advice: bool
+    broad: bool
+
+
+def read_query(text: str, today: date, speakers: Sequence[str]) -> Query:
+    words = set(re.findall(r"\w+", text.casefold()))
+    wanted = query_terms(text)
+    if len(wanted) > MOST_TERMS:
+        # A long prompt puts its question at one end or the other.
+        wanted = wanted[: MOST_TERMS // 2] + wanted[-MOST_TERMS // 2 :]
+    mentions = find_dates(text, today)[:MOST_DATES]
+    of_dates = {term for mention in mentions for term in terms(text[mention.start : mention.end])}
+    speaker, english = _speaker_in(text, words, speakers), is_english(text)
+    looks_back = bool(_SAYS["looking_back"].search(text))
+    return Query(
+        text=text,
+        to_embed=_in_first_person(text, speaker) if speaker and speaker.casefold() not in ROLES and english else text,
+        terms=wanted,
+        names=set(terms(" ".join(_NAME.findall(text)))) - of_dates,
+        speaker=speaker,
+        dates=[mention.days for mention in mentions],
+        date_terms=of_dates,
+        today=today,
+        looks_back=looks_back,
+        english=english,
+        asks_when=bool(_SAYS["when"].search(text)),
+        asks_advice=bool(_SAYS["advice"].search(text)) and not (looks_back or _IDENTIFIER.search(text)),
+        broad=words <= _GENERAL and bool(words & _ABOUT_THE_USER),
+    )
+
+
+def forms_of(term: str) -> tuple[str, ...]:
+    return _FORMS.get(term, (term,))
+
+
+def _speaker_in(text: str, words: set[str], speakers: Sequence[str]) -> str | None:
+    """The one speaker that the query is about, if there is just one."""
+    roles = {name.casefold(): name for name in speakers if name.casefold() in ROLES}
+    lowered = text.casefold()
+    named = [
+        name
+        for name in speakers
+        if name and name.casefold() in lowered and name.casefold() not in ROLES and _mention(name).search(text)
+    ]
+    if named:
+        return named[0] if len(named) == 1 else None
+    if _SAYS["assistant_said"].search(text) or "assistant" in words:
+        return roles.get("assistant")
+    return roles.get("user") if words & {"i", "my", "me", "user"} else None
+
+
+def _mention(name: str) -> re.Pattern[str]:
+    # A name that is also a common word, like Will, counts only with its capital.
+    flags = re.NOFLAG if name.casefold() in _GENERAL | {"may", "mark", "bill"} else re.IGNORECASE
+    return re.compile(rf"(?<!\w){re.escape(name)}(['’]s)?(?!\w)", flags)
+
+
+def _in_first_person(text: str, speaker: str) -> str:
+    """People say "I" of themselves. Their name is what the others say."""
+    return _mention(speaker).sub(lambda found: "my" if found[1] else "I", text)

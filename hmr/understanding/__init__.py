@@ -1,0 +1,1 @@
+"""Draws facts from plain English, and notices when one replaces another."""

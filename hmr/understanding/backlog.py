@@ -1,0 +1,93 @@
+"""Reads, beside the requests, what came in a batch or needs the language model."""
+
+import logging
+import time
+
+from hmr.errors import ModelUnavailable
+from hmr.store import claims, memories, unread
+from hmr.understanding.language_model import LanguageModel, add_facts
+from hmr.understanding.noticing import understand
+from hmr.worker import Worker
+from hmr.workspace import Workspace
+
+log = logging.getLogger(__name__)
+
+SECONDS_PER_TURN = 0.008
+RETRY_SECONDS = 30
+
+
+class Backlog:
+    def __init__(self, workspace: Workspace, model: LanguageModel | None) -> None:
+        self._workspace = workspace
+        self.model = model
+        self.model_problem: str | None = None
+        self._retry_at = 0.0
+        self._workers = [Worker("reading", self._step), *([Worker("language model", self._ask_model)] if model else [])]
+
+    def start(self) -> None:
+        for worker in self._workers:
+            worker.start()
+
+    def wake(self) -> None:
+        for worker in self._workers:
+            worker.wake()
+
+    def close(self) -> None:
+        for worker in self._workers:
+            worker.stop(patience=1)
+
+    def waiting(self) -> dict[str, int]:
+        """A model that is away holds up nothing, so its queue isn't counted."""
+        db = self._workspace.db
+        for_model = unread.count(db, "model") if self.model and not self.model_problem else 0
+        return {"to_read": unread.count(db, "rules"), "for_language_model": for_model}
+
+    def read(self, keys: list[int], seconds: float = float("inf")) -> dict[int, list[int]]:
+        """Read these in one commit, for that long at most. Returns what each may have superseded."""
+        index, unseated, deadline = self._workspace.index, {}, time.monotonic() + seconds
+        with self._workspace.write() as ledger:
+            for key in keys:
+                if unread.remove(ledger.db, "rules", key):
+                    ledger.tick()
+                    first = index.catalog.passages_of([key])[:1]
+                    vector = (
+                        index.vectors.of(first)[0] if index.vectors.present(index.catalog.size)[first].any() else None
+                    )
+                    unseated[key] = understand(self._workspace, ledger, memories.get(ledger.db, key), vector)
+                if time.monotonic() > deadline:
+                    break
+        return unseated
+
+    def _step(self) -> float | None:
+        with self._workspace.read():
+            keys = unread.first(self._workspace.db, "rules", 100)
+        if not keys:
+            return None
+        self.read(keys, SECONDS_PER_TURN)
+        return 0.001
+
+    def _ask_model(self) -> float | None:
+        db = self._workspace.db
+        if (wait := self._retry_at - time.monotonic()) > 0:
+            return wait
+        with self._workspace.read():
+            rows = [memories.get(db, key) for key in unread.first(db, "model", 1)]
+            if not (rows and self.model):
+                return None
+            if unread.among(db, [rows[0].key]):
+                return 0.05  # The rules go first.
+            known = claims.recent_keys(db, 40)
+        try:
+            facts = self.model.extract(rows[0], known) if rows[0].trusted else []
+        except ModelUnavailable as error:
+            if not self.model_problem:
+                log.warning("%s Facts are drawn without it until it is back.", error)
+            self.model_problem, self._retry_at = str(error), time.monotonic() + RETRY_SECONDS
+            return 0
+        self.model_problem = None
+        with self._workspace.write() as ledger:
+            # If it was edited meanwhile, it stays in the queue to be read again.
+            if memories.exists(db, rows[0].key) and memories.get(db, rows[0].key) == rows[0]:
+                unread.remove(db, "model", rows[0].key)
+                add_facts(ledger, rows[0], facts)
+        return 0
