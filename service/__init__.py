@@ -1,0 +1,1 @@
+"""The daemon's faces. Private: programs use the `hmr` package or HTTP."""

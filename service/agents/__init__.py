@@ -1,0 +1,1 @@
+"""How agents reach the daemon without being told: MCP tools and Claude Code's hooks."""

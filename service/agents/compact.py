@@ -1,0 +1,47 @@
+"""Cuts replies down to what a model needs, since every character costs it context."""
+
+from hmr.connection import Json
+
+MOST_FACTS = 100
+_NOTICES = ("questions_to_consider", "warnings")
+
+
+def only(record: Json, *names: str) -> Json:
+    """These fields, without the empty ones."""
+    return {name: record[name] for name in names if record.get(name)}
+
+
+def memory(record: Json) -> Json:
+    kept = only(record, "id", "content", "score", "truncated", "pinned", "speaker", "project", "source")
+    kept["date"] = record["occurred_at"][:10]
+    if record["status"] != "current":
+        kept |= only(record, "status", "valid_to", "superseded_by")
+    elif stale := [f"{each['key']} = {each['value']}" for each in record["facts"] if each["status"] != "current"]:
+        kept["no_longer_true"] = stale
+    return kept
+
+
+def saved(reply: Json) -> Json:
+    stated = {"facts": [only(each, "subject", "key", "value") for each in reply["facts"]]}
+    kept = {name: reply[name] for name in ("id", "created", "status")}
+    return kept | only(reply | stated, "project", "facts", "superseded", *_NOTICES)
+
+
+def recalled(reply: Json) -> Json:
+    faded = {"faded_memories": [memory(each) for each in reply["faded_memories"]]}
+    return {"memories": [memory(each) for each in reply["memories"]]} | only(reply | faded, "faded_memories", *_NOTICES)
+
+
+def answered(reply: Json) -> Json:
+    cited = {"citations": [only(each, "memory_id", "quote", "source") for each in reply["citations"]]}
+    return {"answer": reply["answer"]} | only(reply | cited, "citations", "confidence", "as_of", *_NOTICES)
+
+
+def facts(reply: Json) -> Json:
+    names = "subject", "namespace", "key", "value", "valid_from", "valid_to"
+    kept: Json = {
+        "facts": [only(each, *names) | only(each["citation"], "memory_id") for each in reply["facts"][:MOST_FACTS]]
+    }
+    if len(reply["facts"]) > MOST_FACTS:
+        kept["warnings"] = [f"These are {MOST_FACTS} of {len(reply['facts'])}. Name a subject or a key."]
+    return kept

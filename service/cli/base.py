@@ -1,0 +1,64 @@
+"""What all commands share: saved settings, errors and exit codes, the daemon, and the current project."""
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from hmr.connection import Connection, Json
+from hmr.errors import HMRError, NotRunning
+from service import installation
+from service.cli.output import safe, warn
+from service.project import project_of
+
+NOT_RUNNING = 3
+
+
+class Command(click.Command):
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.params.append(click.Option(["--settings"], type=Path, hidden=True))
+
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            installation.load_settings(context.params.pop("settings"))
+            return super().invoke(context)
+        except NotRunning as error:
+            failure = click.ClickException(str(error).replace("hmr serve", installation.to_type("serve")))
+            failure.exit_code = NOT_RUNNING  # type: ignore[misc]
+            raise failure from None
+        except HMRError as error:
+            raise click.ClickException(safe(str(error).replace("POST /reindex", "`hmr reindex`"))) from None
+        except (PermissionError, IsADirectoryError, NotADirectoryError) as error:
+            raise click.FileError(str(error.filename), error.strerror) from None
+
+
+def command(example: str, name: str | None = None) -> Callable[[Callable[..., Any]], Command]:
+    return click.command(name, cls=Command, epilog=f"Example: hmr {example}")
+
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the daemon's reply as JSON.")
+
+
+def project_option(function: Callable[..., Any]) -> Callable[..., Any]:
+    def here(_: click.Context, __: click.Parameter, given: str | None) -> str | None:
+        return project_of(Path()) if given is None else given or None
+
+    text = "Instead of the current repository. An empty name means every project."
+    return click.option("--project", callback=here, help=text)(function)
+
+
+def ask_daemon(route: str, id: str = "", /, **fields: Any) -> Json:
+    method, path = route.split()
+    reply = Connection().call(method, path, fields, id)
+    for warning in reply.get("warnings", ()):
+        warn(warning)
+    return reply
+
+
+def printed_as_json(reply: Json, as_json: bool) -> bool:
+    if as_json:
+        click.echo(json.dumps(reply, indent=2))
+    return as_json

@@ -1,0 +1,80 @@
+"""`hmr doctor`: checks each part, and names the remedy."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from hmr.connection import Connection, Json
+from hmr.errors import HMRError, NotRunning
+from service.cli.base import command, json_option, printed_as_json
+from service.cli.output import table
+from service.installation import to_type
+
+
+class Check(NamedTuple):
+    part: str
+    ok: bool
+    detail: str
+
+
+@command("doctor")
+@json_option
+def doctor(as_json: bool) -> None:
+    """Check the daemon, key, model, index and each host's wiring. Exits 1 if any is at fault."""
+    try:
+        checks = list(_running(Connection(timeout=10).call("GET", "/status")))
+    except NotRunning:
+        checks = [Check("daemon", False, f"Not running. Start it: {to_type('serve')}"), _key_on_disk()]
+    except HMRError as error:
+        checks = [Check("daemon", False, str(error))]
+    checks += _hosts()
+    if not printed_as_json({"checks": [each._asdict() for each in checks]}, as_json):
+        table(["part", "state", "detail"], [(part, "ok" if ok else "FAULT", detail) for part, ok, detail in checks], "")
+    sys.exit(int(not all(each.ok for each in checks)))
+
+
+def _running(report: Json) -> Iterator[Check]:
+    yield Check("daemon", True, f"Version {report['version']}, process {report['pid']}, {report['storage_path']}")
+    key = report["encryption"]["key"]
+    if key and key != "HMR_KEY" and not Path(key).exists():
+        yield Check("key", False, f"{key} is gone. Put it back before the daemon stops, or the store is lost.")
+    else:
+        yield Check("key", True, f"In {key}. Keep a copy." if key else "None: the store is not encrypted.")
+    warning = report.get("warning", "")
+    mismatch = "/reindex" in warning
+    loading = " is still loading." if report["status"] == "starting" else ""
+    yield Check(
+        "model", mismatch or not warning, warning if warning and not mismatch else report["embedding_model"] + loading
+    )
+    if mismatch:
+        yield Check("index", False, f"Another embedder made it. Rebuild it: {to_type('reindex')}")
+    else:
+        yield Check("index", True, f"{report['index']['vectors']} vectors, {report['background']['to_embed']} to come.")
+
+
+def _key_on_disk() -> Check:
+    from hmr.store.folder import DATABASE, checked_key
+    from service.daemon import read_settings
+
+    try:
+        settings = read_settings()
+        if not (settings.storage_path / DATABASE).exists():
+            return Check("key", True, f"There is no store in {settings.storage_path} yet. The first start makes one.")
+        key = checked_key(settings.storage_path / DATABASE, settings)
+    except HMRError as error:
+        return Check("key", False, str(error))
+    return Check(
+        "key", True, f"The key in {key.origin} opens the store." if key else "None: the store is not encrypted."
+    )
+
+
+def _hosts() -> Iterator[Check]:
+    from service.wiring.hosts import hosts
+
+    for host in (host for host in hosts() if host.installed):
+        try:
+            missing = ", ".join(dict.fromkeys(change.what for change in host.changes(remove=False)))
+            yield Check(host.name, not missing, f"To {missing}, run: {to_type('setup')}" if missing else "Connected.")
+        except HMRError as error:
+            yield Check(host.name, False, str(error))

@@ -1,0 +1,250 @@
+"""Commands that save, find and look after memories."""
+
+import json
+import sys
+from pathlib import Path
+
+import click
+
+from hmr.connection import Json
+from service.cli.base import ask_daemon, command, json_option, printed_as_json, project_option
+from service.cli.output import say, table, warn
+from service.project import project_of
+
+_TIERS = click.Choice(["core", "long_term", "short_term"], case_sensitive=False)
+_words = click.argument("words", nargs=-1, required=True)
+_as_of = click.option("--as-of", help="A date, to ask about the past.")
+_namespace = click.option("--namespace", help="A category, such as preferences.")
+
+
+@command('save "I moved to Porto" --namespace home')
+@_words
+@_namespace
+@click.option("--tag", "tags", multiple=True, help="May be repeated.")
+@click.option("--tier", type=_TIERS, help="The default is long_term.")
+@click.option("--pin", "pinned", is_flag=True, help="Pin it.")
+@click.option("--at", "occurred_at", help="When it was said, if not now.")
+@click.option("--here", is_flag=True, help="It is true only of the current repository.")
+@click.option("--project", help="It is true only of this project.")
+@json_option
+def save(words: tuple[str, ...], here: bool, project: str | None, as_json: bool, **fields: object) -> None:
+    """Save a memory. A single - reads it from standard input."""
+    if here and not (project := project or project_of(Path())):
+        raise click.UsageError("--here needs a git repository. Use --project NAME.")
+    reply = ask_daemon(
+        "POST /ingest", content=_piped() if words == ("-",) else " ".join(words), project=project, **fields
+    )
+    if not printed_as_json(reply, as_json):
+        say(f"{'Saved' if reply['created'] else 'Already saved'} as {reply['id']}.")
+        for old in reply["superseded"]:
+            say(f"It supersedes {old}.")
+        _mention_questions(reply)
+
+
+@command("recall where do I live --as-of 2020")
+@_words
+@click.option("--top-k", "-k", default=5, show_default=True, help="How many.")
+@click.option("--deep", is_flag=True, help="Slower, and a little better.")
+@_as_of
+@_namespace
+@project_option
+@json_option
+def recall(words: tuple[str, ...], deep: bool, as_json: bool, **fields: object) -> None:
+    """Find the memories that bear on a question."""
+    reply = ask_daemon("POST /recall", query=" ".join(words), effort="deep" if deep else "fast", **fields)
+    if not printed_as_json(reply, as_json):
+        found = reply["memories"] + reply["faded_memories"]
+        rows = [(f"{each['score']:.2f}", *_row(each)) for each in found]
+        table(["score", "id", "said", "memory"], rows, "Nothing found.")
+        _mention_questions(reply)
+
+
+@command("ask what is my dog called")
+@_words
+@_as_of
+@project_option
+@json_option
+def ask(words: tuple[str, ...], as_json: bool, **fields: object) -> None:
+    """Answer a question with exact quotes. Exits 1 if memory holds no answer."""
+    reply = ask_daemon("POST /query", query=" ".join(words), **fields)
+    if not printed_as_json(reply, as_json):
+        say(reply["answer"] or "Memory holds no answer to that.")
+        for citation in reply["citations"]:
+            say(f"  from {citation['memory_id']}")
+    if reply["answer"] is None:
+        sys.exit(1)
+
+
+@command("list --pinned", name="list")
+@click.option("--pinned", is_flag=True, default=None, help="Only pins.")
+@click.option("--tier", type=_TIERS, help="Only this tier.")
+@click.option("--status", help="current, superseded, ended, future, pending or archived.")
+@click.option("--tag", "tags", multiple=True, help="May be repeated.")
+@click.option("--limit", default=30, show_default=True, help="How many.")
+@click.option("--cursor", help="Where the last page ended.")
+@_namespace
+@project_option
+@json_option
+def list_memories(as_json: bool, **fields: object) -> None:
+    """List memories, newest first."""
+    reply = ask_daemon("GET /memories", **fields)
+    if not printed_as_json(reply, as_json):
+        table(["id", "said", "memory"], map(_row, reply["memories"]), "No memories.")
+        if reply["next_cursor"]:
+            warn(f"There are more. Add: --cursor {reply['next_cursor']}")
+
+
+@command("show mem_1a2b3c")
+@click.argument("id")
+@json_option
+def show(id: str, as_json: bool) -> None:
+    """Show one memory whole."""
+    memory = ask_daemon("GET /memories/{id}", id)
+    if not printed_as_json(memory, as_json):
+        say(memory.pop("content") + "\n")
+        facts = [("fact", f"{_slot(each)} = {each['value']} ({each['status']})") for each in memory.pop("facts")]
+        shown = [(name, value) for name, value in memory.items() if value and name not in ("title", "summary")]
+        table(["", ""], shown + facts, "")
+
+
+@command("history home/city")
+@click.argument("target", metavar="ID_OR_KEY")
+@click.option("--subject", help="Whose fact. The default is the user.")
+@project_option
+@json_option
+def history(target: str, as_json: bool, **fields: object) -> None:
+    """Show a memory's versions, or the values that a fact has had."""
+    if target.startswith("mem_"):
+        reply = ask_daemon("GET /memories/{id}/history", target)
+        header, rows = (
+            ["from", "memory"],
+            [[(e["edited_at"] or e["recorded_at"])[:19], _marked(e)] for e in reply["versions"]],
+        )
+    else:
+        namespace, _, key = target.rpartition("/")
+        reply = ask_daemon("GET /facts/history", namespace=namespace, key=key, **fields)
+        header, rows = (
+            ["from", "to", "value"],
+            [[e["valid_from"][:10], (e["valid_to"] or "")[:10], e["value"]] for e in reply["facts"]],
+        )
+    if not printed_as_json(reply, as_json):
+        table(header, rows, "No fact has that key. `hmr changes` shows the keys in use.")
+
+
+@command("changes --since 2026-03")
+@click.option("--since", help="A date.")
+@click.option("--until", help="A date. The default is now.")
+@project_option
+@json_option
+def changes(as_json: bool, **fields: object) -> None:
+    """Show what began, ended or was replaced."""
+    reply = ask_daemon("GET /changes", **fields)
+    if not printed_as_json(reply, as_json):
+        rows = [
+            (e["at"][:10], _slot(e["old"] or e["new"]), *(e[side] and e[side]["value"] for side in ("old", "new")))
+            for e in reply["changes"]
+        ]
+        rows += [(e["at"][:10], e["old"]["id"], e["old"]["content"], e["new"]["content"]) for e in reply["replaced"]]
+        table(["when", "what", "was", "became"], sorted(rows, key=lambda row: row[0]), "Nothing changed.")
+
+
+@command("pin mem_1a2b3c")
+@click.argument("id")
+@json_option
+def pin(id: str, as_json: bool) -> None:
+    """Pin a memory, so that it is in every briefing and first when relevant."""
+    if not printed_as_json(ask_daemon("PATCH /memories/{id}", id, pinned=True), as_json):
+        say(f"Pinned {id}.")
+
+
+@command("unpin mem_1a2b3c")
+@click.argument("id")
+@json_option
+def unpin(id: str, as_json: bool) -> None:
+    """Take a pin off."""
+    if not printed_as_json(ask_daemon("PATCH /memories/{id}", id, pinned=False), as_json):
+        say(f"Unpinned {id}.")
+
+
+@command("forget mem_1a2b3c")
+@click.argument("id")
+@click.option("--yes", "-y", is_flag=True, help="Don't ask first.")
+@json_option
+def forget(id: str, yes: bool, as_json: bool) -> None:
+    """Erase a memory, with its versions and facts, for good."""
+    if not yes:
+        warn(ask_daemon("GET /memories/{id}", id)["content"][:500])
+        click.confirm("Erase this for good?", abort=True, err=True)
+    if not printed_as_json(ask_daemon("DELETE /memories/{id}", id), as_json):
+        say(f"Erased {id}.")
+
+
+@command("questions q_1a2b3c keep_both")
+@click.argument("id", required=False)
+@click.argument("resolution", required=False, type=click.Choice(["replace", "keep_old", "keep_both"]))
+@project_option
+@json_option
+def questions(id: str | None, resolution: str | None, project: str | None, as_json: bool) -> None:
+    """List the open questions, or settle one."""
+    if id and not resolution:
+        raise click.UsageError("After the id, give replace, keep_old or keep_both.")
+    reply = (
+        ask_daemon("POST /questions/{id}", id, resolution=resolution)
+        if id
+        else ask_daemon("GET /questions", project=project)
+    )
+    if printed_as_json(reply, as_json):
+        return
+    if id:
+        table(["id", "said", "memory"], map(_row, reply["memories"]), "")
+    else:
+        table(["id", "question"], [(each["id"], each["text"]) for each in reply["questions"]], "No open questions.")
+
+
+@command('state --goal "Ship the importer" --step test --step tag')
+@click.option("--goal", help="Save a task with this goal.")
+@click.option("--step", "plan", multiple=True, help="A step of its plan. May be repeated.")
+@click.option("--all", "listed", is_flag=True, help="List the saved tasks.")
+@project_option
+@json_option
+def state(goal: str | None, plan: tuple[str, ...], listed: bool, project: str | None, as_json: bool) -> None:
+    """Show the last paused task, or save one."""
+    if goal or plan:
+        reply = ask_daemon("POST /save_state", goal=goal, plan=plan, project=project)
+    else:
+        reply = ask_daemon("GET /states" if listed else "GET /restore_state", project=project)
+    if not printed_as_json(reply, as_json):
+        found = reply.get("states", [reply] if "runtime_id" in reply else [])
+        rows = [
+            (e["runtime_id"], e["saved_at"][:10], e["goal"], "; ".join(e["plan"]), e["context"] or None) for e in found
+        ]
+        table(["id", "saved", "goal", "plan", "context"], rows, "No task is saved.")
+
+
+def _piped() -> str:
+    raw = sys.stdin.buffer.read()
+    try:
+        return raw.decode(json.detect_encoding(raw)).replace("\r\n", "\n").rstrip("\n")
+    except UnicodeDecodeError as error:
+        raise click.UsageError(f"Standard input is not UTF-8 (byte {error.start}). Convert it first.") from None
+
+
+def _row(memory: Json) -> tuple[str, str, str]:
+    return memory["id"], memory["occurred_at"][:10], _marked(memory)
+
+
+def _marked(memory: Json) -> str:
+    marks = ["pinned"] * memory["pinned"] + [memory["status"]] * (memory["status"] != "current")
+    return "".join(f"[{mark}] " for mark in marks) + str(memory["content"])
+
+
+def _slot(fact: Json) -> str:
+    return f"{fact['subject']}: " + "/".join(filter(None, [fact["namespace"], fact["key"]]))
+
+
+def _mention_questions(reply: Json) -> None:
+    for question in reply["questions_to_consider"]:
+        warn(f"{question['text']}\n  hmr questions {question['id']} replace|keep_old|keep_both")
+
+
+COMMANDS = [save, recall, ask, list_memories, show, history, changes, pin, unpin, forget, questions, state]

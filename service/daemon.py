@@ -1,0 +1,86 @@
+"""Runs the daemon: opens the store, takes the port and serves until told to stop."""
+
+import errno
+import gc
+import logging
+import os
+import signal
+import socket
+import sys
+import traceback
+from typing import Any
+
+import uvicorn
+from pydantic import ValidationError
+
+from hmr.core import MemoryStore
+from hmr.errors import BadInput, Unavailable
+from hmr.settings import Settings
+from service import installation
+from service.web.app import make_app
+from service.web.guard import is_loopback
+
+log = logging.getLogger("hmr.daemon")
+
+
+class PrivateFormatter(logging.Formatter):
+    """Shows where an exception came from but not its message, which may quote a memory."""
+
+    def formatException(self, ei: Any) -> str:
+        return "".join(traceback.format_tb(ei[2])) + type(ei[1]).__name__
+
+
+def read_settings(**overrides: Any) -> Settings:
+    try:
+        return Settings(**{name: value for name, value in overrides.items() if value is not None})
+    except ValidationError as error:
+        problem = error.errors()[0]
+        name = "".join(f"HMR_{str(part).upper()}: " for part in problem["loc"])
+        raise BadInput(name + problem["msg"].removeprefix("Value error, ")) from None
+
+
+def serve(settings: Settings) -> None:
+    if not is_loopback(settings.host.strip("[]")):
+        raise BadInput(f"HMR_HOST is {settings.host!r}, and HMR serves loopback only. Unset it, or use 127.0.0.1.")
+    _start_logging()
+    # uvicorn raises the signal again once it has stopped. Exiting by exception lets the store close.
+    for stop in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(stop, lambda *_: sys.exit(0))
+    with MemoryStore(settings) as store, _listen(settings.host.strip("[]"), settings.port) as listener:
+        config = uvicorn.Config(
+            make_app(store),
+            log_config=None,
+            access_log=False,  # Query strings hold queries, and LLMem's hold the token.
+            server_header=False,
+            proxy_headers=False,
+            ws="none",
+            timeout_graceful_shutdown=5,
+        )
+        host, port = listener.getsockname()[:2]
+        log.info("Listening on http://%s:%d. Stop with Ctrl+C.", f"[{host}]" if ":" in host else host, port)
+        where = "" if port == Settings.model_fields["port"].default else f"HMR_PORT={port} "
+        log.info("To connect your agents, run this in another terminal: %s", where + installation.to_type("setup"))
+        gc.freeze()  # What was imported lives for good, so full collections can skip it.
+        uvicorn.Server(config).run([listener])
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    # asyncio turns Nagle's delay off only for a socket that names its protocol.
+    listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET, proto=socket.IPPROTO_TCP)
+    try:
+        if os.name == "posix":
+            listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        listener.bind((host, port))
+        listener.listen()
+    except OSError as error:
+        listener.close()
+        cause = "is already in use" if error.errno == errno.EADDRINUSE else f"cannot be opened ({error.strerror})"
+        raise Unavailable(f"Port {port} {cause}. Stop the program that has it, or set HMR_PORT to another.") from None
+    return listener
+
+
+def _start_logging() -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(PrivateFormatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
+    logging.basicConfig(level=logging.WARNING, handlers=[handler])
+    logging.getLogger("hmr").setLevel(logging.INFO)

@@ -1,0 +1,1 @@
+"""The HTTP face: the guard, the routes and their schema."""

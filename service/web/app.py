@@ -1,0 +1,45 @@
+"""Puts the Starlette app together."""
+
+from collections import defaultdict
+from functools import cache
+
+from starlette.applications import Starlette
+from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from hmr.core import MemoryStore
+from service.web import openapi
+from service.web.errors import HANDLERS
+from service.web.guard import Guard
+from service.web.mcp_route import McpRoute
+from service.web.routes import OPERATIONS, Operation
+
+_description = cache(openapi.describe)
+
+
+def make_app(store: MemoryStore) -> Starlette:
+    by_path: dict[str, dict[str, Operation]] = defaultdict(dict)
+    for operation in OPERATIONS:
+        by_path[operation.path][operation.method] = operation
+    routes = [_route(store, path, methods) for path, methods in by_path.items()]
+    routes.append(Route("/openapi.json", lambda _: JSONResponse(_description())))
+    mcp = McpRoute(store)
+    routes.append(Route("/mcp", mcp))
+    token = store.settings.token
+    return Starlette(
+        routes=routes,
+        lifespan=mcp.lifespan,
+        middleware=[Middleware(Guard, token=token.get_secret_value() if token else None)],
+        exception_handlers=HANDLERS,
+    )
+
+
+def _route(store: MemoryStore, path: str, methods: dict[str, Operation]) -> Route:
+    async def endpoint(request: Request) -> Response:
+        return await methods[request.method].respond(store, request)
+
+    route = Route(path, endpoint)
+    route.methods = set(methods)  # Starlette would add HEAD, and one of our GETs writes.
+    return route

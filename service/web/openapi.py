@@ -1,0 +1,62 @@
+"""The OpenAPI description, generated from the routes and their models."""
+
+from typing import Any
+
+from pydantic import BaseModel, TypeAdapter
+from pydantic.json_schema import JsonSchemaMode
+
+from hmr import __version__
+from service.web.routes import OPERATIONS, Operation
+
+
+class Error(BaseModel):
+    detail: str
+    code: str
+
+
+def describe() -> dict[str, Any]:
+    wanted: list[tuple[Any, JsonSchemaMode, TypeAdapter[Any]]] = [(Error, "serialization", TypeAdapter(Error))]
+    for operation in OPERATIONS:
+        wanted.append((operation.gives, "serialization", TypeAdapter(operation.gives)))
+        if operation.takes:
+            wanted.append((operation.takes, "validation", TypeAdapter(operation.takes)))
+    schemas, shared = TypeAdapter.json_schemas(wanted, ref_template="#/components/schemas/{model}")
+    paths: dict[str, dict[str, Any]] = {}
+    for operation in OPERATIONS:
+        paths.setdefault(operation.path, {})[operation.method.lower()] = _entry(operation, schemas, shared["$defs"])
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "HMR", "version": __version__},
+        "paths": paths,
+        "components": {
+            "schemas": shared["$defs"],
+            "securitySchemes": {"token": {"type": "apiKey", "in": "header", "name": "X-HMR-Token"}},
+        },
+        "security": [{}, {"token": []}],
+    }
+
+
+def _entry(operation: Operation, schemas: dict[Any, Any], definitions: dict[str, Any]) -> dict[str, Any]:
+    entry: dict[str, Any] = {
+        "summary": operation.summary,
+        "parameters": [],
+        "responses": {
+            "200": {"description": "Done", **_json(schemas[operation.gives, "serialization"])},
+            "default": {"description": "Refused", **_json(schemas[Error, "serialization"])},
+        },
+    }
+    if "{id}" in operation.path:
+        entry["parameters"].append({"name": "id", "in": "path", "required": True, "schema": {"type": "string"}})
+    if operation.takes and operation.has_body:
+        entry["requestBody"] = _json(schemas[operation.takes, "validation"])
+    elif operation.takes:
+        model = definitions[schemas[operation.takes, "validation"]["$ref"].rpartition("/")[2]]
+        entry["parameters"] += [
+            {"name": name, "in": "query", "required": name in model.get("required", ()), "schema": schema}
+            for name, schema in model["properties"].items()
+        ]
+    return entry
+
+
+def _json(schema: dict[str, Any]) -> dict[str, Any]:
+    return {"content": {"application/json": {"schema": schema}}}

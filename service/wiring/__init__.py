@@ -1,0 +1,1 @@
+"""Connects agent hosts to HMR, and HMR to the login service manager."""
