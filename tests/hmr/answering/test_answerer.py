@@ -1,0 +1,114 @@
+import pytest
+
+NOTES = [
+    "My dog is called Rex.",
+    "My sister lives in Paris.",
+    "Staging runs on port 8443.",
+    "My favourite colour is green.",
+    "I am allergic to shellfish.",
+    "Dana reports to Olu.",
+    "I use Helix.",
+]
+
+
+@pytest.fixture
+def api(real_api):
+    real_api.save_all(NOTES, occurred_at="2025")
+    return real_api
+
+
+def ask(api, question, **options):
+    reply = api.post("/query", query=question, **options)
+    assert bool(reply["answer"]) == bool(reply["citations"])
+    for citation in reply["citations"]:
+        assert (
+            api.fresh({"id": citation["memory_id"]})["content"][citation["start"] : citation["end"]]
+            == citation["quote"]
+        )
+    return reply["answer"]
+
+
+def test_an_answer_is_an_exact_quote(api):
+    questions = [
+        "What is my dog's name?",
+        "Where does my sister live?",
+        "Which port does staging use?",
+        "what's my favorite color",
+        "What am I allergic to?",
+        "Who is Dana's manager?",
+        "Which editor do I use?",
+    ]
+    assert [ask(api, question) for question in questions] == NOTES
+
+
+def test_a_near_miss_is_null(api):
+    questions = [
+        "What is my cat's name?",
+        "How old is my dog?",
+        "When is my dog's birthday?",
+        "Where do I live?",
+        "Where does my brother live?",
+        "Which port does production use?",
+        "What is my favourite film?",
+        "Who is Priit's manager?",
+        "Where does Dana live?",
+        "What is the capital of Peru?",
+    ]
+    assert {question: answer for question in questions if (answer := ask(api, question))} == {}
+
+
+def test_now_then_and_what_changed(api):
+    old, new = "My preferred notification method is SMS.", "I switched to email for notifications."
+    api.save(old, occurred_at="2026-01-10")
+    api.save(new, occurred_at="2026-04-10")
+    api.save_all(["Standup is at 9:30.", "Standup has been moved to 10:15."])
+    assert ask(api, "How should I be notified?") == new
+    assert ask(api, "What was my notification method in February 2026?") == old
+    assert ask(api, "What was my notification method in 2024?") is None
+    assert ask(api, "How should I be notified?", as_of="2026-02") == old
+    assert ask(api, "What was my previous notification method?") == f"This no longer holds: {old}"
+    for question in ("What changed in April 2026?", "What changed about notifications?"):
+        assert ask(api, question) == f"On 2026-04-10, “{old}” gave way to “{new}”."
+    assert "10:15" in ask(api, "What has changed?")
+    assert ask(api, "What changed in 2019?") is None
+
+
+def test_an_event_told_the_day_after(api):
+    api.save("I collected the bicycle yesterday.", occurred_at="2024-03-13T10:00")
+    assert ask(api, "What did I collect on 12 March 2024?") == "I collected the bicycle yesterday."
+
+
+def test_an_unsettled_conflict_is_stated(api):
+    api.save("I live in Seattle.", tier="core")
+    api.save("I moved to Denver.")
+    assert all(words in ask(api, "Where do I live?") for words in ("not settled", "Seattle", "Denver"))
+
+
+def test_a_superseded_sentence_is_not_quoted(api):
+    api.save("I live in Leeds. I work at Fernway.")
+    api.save("I moved to Porto.")
+    assert (ask(api, "Where do I live?"), ask(api, "Where do I work?")) == ("I moved to Porto.", "I work at Fernway.")
+
+
+def test_the_wrong_person(api):
+    api.save("I ran a charity race last Saturday, and it was so rewarding.", speaker="Ada", session="s")
+    api.save("Well done! I spent the weekend on the sofa.", speaker="Bo", session="s")
+    assert "charity race" in ask(api, "What kind of race did Ada run?")
+    assert ask(api, "What kind of race did Bo run?") is None
+
+
+def test_the_topic_outweighs_what_else_was_said_that_month(api):
+    api.save("I live in Seattle.", occurred_at="2026-01-05")
+    api.save_all(["I drive a Honda Civic.", "Had dinner with Marco yesterday."], occurred_at="2026-03-10")
+    api.save("I moved to Denver.", occurred_at="2026-06-05")
+    assert ask(api, "Where did I live in March 2026?") == "I live in Seattle."
+    assert "Seattle" in ask(api, "Where did I live before Denver?")
+    assert "2026-03-09" in ask(api, "When did I have dinner with Marco?")
+
+
+def test_the_kind_of_answer_has_to_be_there(api):
+    api.save_all(
+        ["My passport expires in March 2029.", "My wife's birthday is 14 April.", "My cousin Anna lives in Lisbon."]
+    )
+    assert (ask(api, "What is my passport number?"), ask(api, "What is my wife's name?")) == (None, None)
+    assert ask(api, "Where does my cousin live?") == "My cousin Anna lives in Lisbon."
