@@ -64,7 +64,7 @@ class Daemon:
 
     def call(self, method, path, body=None, connection=None):
         connection = connection or self._connection
-        payload = None if body is None else json.dumps(body).encode()
+        payload = json.dumps(body).encode() if isinstance(body, dict) else body
         try:
             connection.request(method, path, payload)
             response = connection.getresponse()
@@ -81,6 +81,11 @@ class Daemon:
         """Returns the ids, in order."""
         lots = (items[at : at + 500] for at in range(0, len(items), 500))
         return [saved["id"] for lot in lots for saved in self.post("/ingest_batch", items=lot)["results"]]
+
+    def import_all(self, items, connection=None):
+        reply = self.call("POST", "/import", "\n".join(map(json.dumps, items)).encode(), connection)
+        if reply["failed"]:
+            raise RuntimeError(reply["errors"][0])
 
 
 @contextmanager

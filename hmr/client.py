@@ -1,5 +1,6 @@
 """A typed client for a running daemon, with the same methods as `MemoryStore`."""
 
+from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
 from hmr import inputs, records
@@ -68,7 +69,7 @@ class Client:
     def changes(self, request: inputs.FindChanges) -> records.Changes:
         return self._call(records.Changes, "GET /changes", request)
 
-    def questions(self, request: inputs.InProject) -> records.Questions:
+    def questions(self, request: inputs.FindQuestions) -> records.Questions:
         return self._call(records.Questions, "GET /questions", request)
 
     def settle(self, question_id: str, request: inputs.Settle) -> records.Settled:
@@ -89,6 +90,27 @@ class Client:
 
     def states(self, request: inputs.ListStates) -> records.States:
         return self._call(records.States, "GET /states", request)
+
+    def labels(self, request: inputs.Viewpoint) -> records.Labels:
+        return self._call(records.Labels, "GET /labels", request)
+
+    def timelines(self, request: inputs.FindTimelines) -> records.Timelines:
+        return self._call(records.Timelines, "GET /timelines", request)
+
+    def export(self, request: inputs.Export) -> Iterator[bytes]:
+        return self._connection.download("/export", request.model_dump())
+
+    def import_lines(self, chunks: Iterable[bytes], request: inputs.Import) -> records.Imported:
+        return records.Imported(**self._connection.send("/import", request.model_dump(), chunks))
+
+    def imports(self) -> records.Imports:
+        return self._call(records.Imports, "GET /imports")
+
+    def undo_import(self, request: inputs.UndoImport) -> records.UndoneImport:
+        return self._call(records.UndoneImport, "POST /import/undo", request)
+
+    def backup(self) -> records.Backup:
+        return self._call(records.Backup, "POST /backup")
 
     def _call(self, shape: type[Reply], route: str, request: inputs.Input | None = None, id: str = "") -> Reply:
         method, path = route.split()

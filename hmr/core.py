@@ -1,11 +1,13 @@
 """The library's one public class."""
 
+from collections.abc import Generator, Iterable
 from contextlib import ExitStack
+from itertools import islice
 from typing import Self
 
 from hmr import inputs, records
 from hmr.answering.answerer import Answerer
-from hmr.facts import asking, lookup
+from hmr.facts import asking, lookup, overview
 from hmr.index.embedding import Embedding, stored_fingerprint
 from hmr.index.reindexing import Reindexer
 from hmr.index.search_index import SearchIndex
@@ -17,13 +19,15 @@ from hmr.monitor import Monitor
 from hmr.recall import briefing, listing
 from hmr.recall.search import Searcher
 from hmr.settings import Settings
-from hmr.store import memories, questions, states
-from hmr.store.folder import INDEX, open_folder
-from hmr.times import Clock
+from hmr.store import imports, memories, questions, states
+from hmr.store.folder import DATABASE, INDEX, open_folder
+from hmr.transfer import exporting, undoing
+from hmr.transfer.importing import Importer
+from hmr.transfer.keeper import Keeper
 from hmr.understanding.backlog import Backlog
 from hmr.understanding.language_model import LanguageModel
 from hmr.workspace import Workspace
-from hmr.writing import consolidation, editing, saving
+from hmr.writing import consolidation, editing, erasing, saving
 
 
 class MemoryStore:
@@ -41,8 +45,9 @@ class MemoryStore:
                 fingerprint = stored_fingerprint(db)
                 index = SearchIndex(db, settings.storage_path / INDEX, fingerprint.dimension if fingerprint else 1)
                 embedding = Embedding(db, index, embedder)
-                clock = Clock(max(int(index.catalog["changed_at"].max()), states.last_saved_at(db)))
-            self._workspace = Workspace(db, clock, index, embedding)
+                self._workspace = Workspace(db, index, embedding)
+            self._key = key
+            self._keeper = Keeper(self._workspace, settings, key)
             reranker = OnDemand("reranker", settings.rerank_model, settings.cache_path)
             self._reindexer = Reindexer(db, embedding)
             self._searcher = Searcher(self._workspace, reranker)
@@ -52,7 +57,7 @@ class MemoryStore:
             self._monitor = Monitor(
                 self._workspace, self._reindexer, reranker, self._backlog, settings.storage_path, key
             )
-            for part in (index, embedding):
+            for part in (index, embedding, self._keeper):
                 part.worker.start()
                 stack.callback(part.close)
             self._backlog.start()
@@ -118,6 +123,11 @@ class MemoryStore:
         with self._workspace.read(request) as timeline:
             return listing.page(self._workspace.index.catalog, timeline, request)
 
+    def labels(self, request: inputs.Viewpoint) -> records.Labels:
+        """The projects, namespaces and tiers in use, most used first."""
+        with self._workspace.read(request) as timeline:
+            return listing.labels(self._workspace.index.catalog, timeline, request)
+
     def get(self, memory_id: str) -> records.Memory:
         """Read one memory whole."""
         with self._workspace.read() as timeline:
@@ -138,7 +148,9 @@ class MemoryStore:
 
     def delete(self, memory_id: str) -> records.Deleted:
         """Erase a memory, its versions and its facts for good."""
-        return editing.erase(self._workspace, memory_id)
+        reply = erasing.erase(self._workspace, memory_id)
+        self._keeper.worker.wake()
+        return reply
 
     def save_fact(self, request: inputs.SaveFact) -> records.SavedFact:
         """Give a slot a value, closing the period of the one before."""
@@ -154,15 +166,20 @@ class MemoryStore:
         with self._workspace.read(request) as timeline:
             return records.Facts(facts=lookup.history(timeline, request), warnings=request.notices())
 
+    def timelines(self, request: inputs.FindTimelines) -> records.Timelines:
+        """Each slot's values over time, the latest to change first."""
+        with self._workspace.read(request) as timeline:
+            return overview.timelines(timeline, request)
+
     def changes(self, request: inputs.FindChanges) -> records.Changes:
         """What began, ended or was replaced between two times."""
         with self._workspace.read() as timeline:
             return lookup.changes(timeline, request)
 
-    def questions(self, request: inputs.InProject) -> records.Questions:
-        """The open questions, oldest first."""
+    def questions(self, request: inputs.FindQuestions) -> records.Questions:
+        """The open questions, oldest first. With a limit, the newest that many."""
         with self._workspace.read() as timeline:
-            worded = list(asking.unsettled(timeline, request.project))[::-1]
+            worded = list(islice(asking.unsettled(timeline, request.project), request.limit))[::-1]
             return records.Questions(questions=worded, warnings=request.notices())
 
     def settle(self, question_id: str, request: inputs.Settle) -> records.Settled:
@@ -187,7 +204,7 @@ class MemoryStore:
         masker = Masker()
         masked = request.model_copy(update=masker.mask(request.model_dump(include=set(inputs.SaveState.model_fields))))
         with self._workspace.write() as ledger:
-            state = states.add(ledger.db, masked, ledger.now)
+            state = states.get(ledger.db, states.add(ledger.db, masked, ledger.now))
         return records.SavedState(**dict(state), warnings=request.notices() + masker.warnings)
 
     def restore_state(self, request: inputs.RestoreState) -> records.Restored | records.NothingRestored:
@@ -202,3 +219,27 @@ class MemoryStore:
         with self._workspace.read() as timeline:
             found = states.newest(timeline.db, request.project, request.limit)
         return records.States(states=found, warnings=request.notices())
+
+    def export(self, request: inputs.Export) -> Generator[bytes, None, None]:
+        """The whole store, as it stands now, in chunks."""
+        return exporting.export(self._workspace, self.settings.storage_path / DATABASE, self._key, request.format)
+
+    def import_lines(self, chunks: Iterable[bytes], request: inputs.Import) -> records.Imported:
+        """Bring in JSON Lines: an export, or one memory a line. An open binary file will do for `chunks`."""
+        return Importer(self._workspace, self._backlog, request).run(chunks)
+
+    def imports(self) -> records.Imports:
+        """The imports that can be taken back, newest first."""
+        with self._workspace.read() as timeline:
+            return records.Imports(imports=imports.newest(timeline.db))
+
+    def undo_import(self, request: inputs.UndoImport) -> records.UndoneImport:
+        """Erase what an import brought in, by default the last."""
+        try:
+            return undoing.undo(self._workspace, request)
+        finally:
+            self._keeper.worker.wake()
+
+    def backup(self) -> records.Backup:
+        """Write a consistent copy, under the store's key, into its folder of backups."""
+        return self._keeper.take()

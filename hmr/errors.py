@@ -5,6 +5,10 @@ class HMRError(Exception):
     code = "error"
 
 
+class NotJson(HMRError):
+    code = "not_json"
+
+
 class BadInput(HMRError):
     code = "bad_field"
 
@@ -31,6 +35,10 @@ class Unavailable(HMRError):
 
 class ModelUnavailable(Unavailable):
     code = "model_unavailable"
+
+
+class Damaged(Unavailable):
+    code = "damaged"
 
 
 class NotRunning(Unavailable):

@@ -221,6 +221,14 @@ class FactHistory(FindFacts):
     key: Text
 
 
+class FindTimelines(Viewpoint):
+    subject: Label = None
+    namespace: Label = None
+    contains: Annotated[str, Field(max_length=MAX_QUERY)] | None = None
+    limit: Limit = 50
+    cursor: Label = None
+
+
 class FindChanges(Input):
     since: Time | None = None
     until: EndTime | None = None
@@ -235,6 +243,10 @@ class FindChanges(Input):
 
 class InProject(Input):
     project: Label = None
+
+
+class FindQuestions(InProject):
+    limit: Limit | None = None
 
 
 class Context(InProject):
@@ -271,3 +283,19 @@ class RestoreState(InProject):
 
 class ListStates(InProject):
     limit: Limit = 20
+
+
+class Export(Input):
+    format: Annotated[Literal["jsonl", "markdown", "csv"], _AnyCase] = "jsonl"
+
+
+class Import(Input):
+    """Requests with one `label` make one import, until one comes without `more`."""
+
+    label: Label = None
+    more: bool = False
+    dry_run: bool = False
+
+
+class UndoImport(Input):
+    import_id: Label = None

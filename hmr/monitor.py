@@ -9,6 +9,8 @@ from hmr import __version__
 from hmr.index.reindexing import Reindexer
 from hmr.models.on_demand import OnDemand
 from hmr.records import Health, Report
+from hmr.store import backups, erased
+from hmr.store.folder import DATABASE
 from hmr.store.keys import Key
 from hmr.times import FOREVER
 from hmr.understanding.backlog import Backlog
@@ -78,6 +80,7 @@ class Monitor:
                 },
                 encryption={"enabled": self._key is not None, "key": self._key and self._key.origin},
                 background=self._background(),
+                backups=[str(path) for path in backups.of_kinds(self._folder / DATABASE, "manual", *backups.AUTOMATIC)],
             )
 
     def _background(self) -> dict[str, int]:
@@ -85,6 +88,7 @@ class Monitor:
         return {
             "to_embed": len(index.without_vector()),
             "to_add_to_graph": len(index.vectors.outside_graph()),
+            "to_erase_from_backups": erased.count(self._workspace.db),
             "models_loading": int(self._reranker.loading),
             **self._backlog.waiting(),
         }

@@ -1,15 +1,23 @@
-"""Ids, and how names are compared."""
+"""Ids, cursors, and how names are compared."""
 
 import re
 import secrets
 import unicodedata
 from functools import lru_cache
 
+from hmr.errors import BadInput
+
 _SEPARATORS = re.compile(r"[\s_\-\x1f]+")
 
 
 def new_id(prefix: str) -> str:
     return f"{prefix}_{secrets.token_hex(8)}"
+
+
+def position(cursor: str) -> int:
+    if not (cursor.isascii() and cursor.isdigit() and len(cursor) < 10):
+        raise BadInput("cursor: pass the next_cursor of the previous page, unchanged.")
+    return int(cursor)
 
 
 def fold(name: str | None) -> str:

@@ -142,6 +142,31 @@ class Facts(Warned):
     facts: list[Fact]
 
 
+class SlotTimeline(Record):
+    project: str | None
+    subject: str
+    namespace: str | None
+    key: str
+    periods: int
+    facts: list[Fact]
+
+
+class Timelines(Warned):
+    timelines: list[SlotTimeline]
+    next_cursor: str | None
+
+
+class LabelCount(Record):
+    name: str
+    count: int
+
+
+class Labels(Warned):
+    projects: list[LabelCount]
+    namespaces: list[LabelCount]
+    tiers: list[LabelCount]
+
+
 class Change(Record):
     at: datetime
     old: Fact | None
@@ -209,6 +234,45 @@ class States(Warned):
     states: list[State]
 
 
+class LineError(Record):
+    line: int
+    detail: str
+
+
+class Imported(Warned):
+    import_id: str | None
+    dry_run: bool
+    imported: dict[str, int]
+    skipped: int
+    failed: int
+    errors: list[LineError]
+
+
+class ImportRun(Record):
+    id: str
+    label: str | None
+    started_at: datetime
+    finished: bool
+    memories: int
+    states: int
+
+
+class Imports(Record):
+    imports: list[ImportRun]
+
+
+class UndoneImport(Warned):
+    import_id: str
+    memories: int
+    states: int
+
+
+class Backup(Warned):
+    path: str
+    bytes: int
+    encrypted: bool
+
+
 class Progress(Record):
     done: int
     total: int
@@ -241,3 +305,4 @@ class Report(Health):
     index: dict[str, int]
     encryption: dict[str, str | bool | None]
     background: dict[str, int]
+    backups: list[str]

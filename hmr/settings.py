@@ -1,11 +1,13 @@
 """Settings, from keyword arguments or `HMR_*` variables."""
 
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 import platformdirs
-from pydantic import AfterValidator, Field, SecretStr, model_validator
+from pydantic import AfterValidator, Field, SecretStr, ValidationError, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from hmr.errors import BadInput
 
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 
@@ -24,6 +26,7 @@ class Settings(BaseSettings):
     key: SecretStr | None = None
     key_file: FullPath = Field(default_factory=lambda: platformdirs.user_config_path("hmr", False) / "key")
     encryption: bool = True
+    backups: int = Field(default=3, ge=0)
 
     st_model: str = DEFAULT_MODEL
     rerank_model: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
@@ -46,3 +49,12 @@ class Settings(BaseSettings):
         if self.embed_url and self.ollama_model:
             raise ValueError("HMR_EMBED_URL and HMR_OLLAMA_MODEL each name an embedder: unset one")
         return self
+
+
+def read_settings(**overrides: Any) -> Settings:
+    try:
+        return Settings(**{name: value for name, value in overrides.items() if value is not None})
+    except ValidationError as error:
+        problem = error.errors()[0]
+        name = "".join(f"HMR_{str(part).upper()}: " for part in problem["loc"])
+        raise BadInput(name + problem["msg"].removeprefix("Value error, ")) from None

@@ -121,6 +121,10 @@ class Clock:
         self._last = last
         self._lock = threading.Lock()
 
+    def reach(self, moment: int) -> None:
+        with self._lock:
+            self._last = max(self._last, moment)
+
     def now(self) -> int:
         with self._lock:
             self._last = max(self._last + 1, time.time_ns() // 1000)

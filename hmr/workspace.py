@@ -8,18 +8,22 @@ from hmr.facts.timeline import Timeline
 from hmr.index.embedding import Embedding
 from hmr.index.search_index import SearchIndex
 from hmr.inputs import Viewpoint
+from hmr.store import states
 from hmr.store.database import Database
 from hmr.times import Clock
 
 
 class Workspace:
-    def __init__(self, db: Database, clock: Clock, index: SearchIndex, embedding: Embedding) -> None:
+    def __init__(self, db: Database, index: SearchIndex, embedding: Embedding) -> None:
         self.db = db
-        self.clock = clock
         self.index = index
         self.embedding = embedding
+        self.clock = Clock(self.changed_at())
         # Readers of the present share its cache until the next write.
         self._present = Timeline(db, 0)
+
+    def changed_at(self) -> int:
+        return max(int(self.index.catalog["changed_at"].max()), states.last_saved_at(self.db))
 
     @contextmanager
     def read(self, viewpoint: Viewpoint | None = None) -> Iterator[Timeline]:

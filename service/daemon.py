@@ -11,7 +11,6 @@ import traceback
 from typing import Any
 
 import uvicorn
-from pydantic import ValidationError
 
 from hmr.core import MemoryStore
 from hmr.errors import BadInput, Unavailable
@@ -28,15 +27,6 @@ class PrivateFormatter(logging.Formatter):
 
     def formatException(self, ei: Any) -> str:
         return "".join(traceback.format_tb(ei[2])) + type(ei[1]).__name__
-
-
-def read_settings(**overrides: Any) -> Settings:
-    try:
-        return Settings(**{name: value for name, value in overrides.items() if value is not None})
-    except ValidationError as error:
-        problem = error.errors()[0]
-        name = "".join(f"HMR_{str(part).upper()}: " for part in problem["loc"])
-        raise BadInput(name + problem["msg"].removeprefix("Value error, ")) from None
 
 
 def serve(settings: Settings) -> None:

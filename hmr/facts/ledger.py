@@ -9,6 +9,9 @@ from hmr.store.database import Database
 from hmr.store.memories import MemoryRow
 from hmr.times import Clock
 
+_RESTATE = """INSERT INTO standings VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE
+              SET listed = ?2, holds_from = ?3, holds_to = ?4, changed_at = max(changed_at, ?5)"""
+
 
 class Ledger:
     def __init__(self, db: Database, clock: Clock) -> None:
@@ -71,7 +74,7 @@ class Ledger:
             if memories.exists(self.db, key):
                 standing = timeline.standing(timeline.row(key))
                 fields = key, standing.listed, standing.holds_from, standing.holds_to, self.now
-                self.db.run("INSERT OR REPLACE INTO standings VALUES (?, ?, ?, ?, ?)", fields)
+                self.db.run(_RESTATE, fields)
 
 
 def _outline(timeline: Timeline, slot: str) -> set[tuple[int, ...]]:

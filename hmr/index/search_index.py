@@ -14,6 +14,7 @@ from hmr.index.catalog import Catalog
 from hmr.index.graph import Graph
 from hmr.index.keywords import Keywords
 from hmr.index.vectors import Vectors
+from hmr.models.embedder import Floats
 from hmr.store.database import Database
 from hmr.worker import Worker
 
@@ -62,6 +63,10 @@ class SearchIndex:
     def replace_vectors(self, dimension: int) -> None:
         self.vectors = Vectors(self._db, dimension, self.catalog.size)
         self._discard_file()
+
+    def first_vector(self, memory: int) -> Floats | None:
+        first = self.catalog.passages_of([memory])[:1]
+        return self.vectors.of(first)[0] if self.vectors.present(self.catalog.size)[first].any() else None
 
     def without_vector(self) -> Keys:
         return np.flatnonzero((self.catalog["memory"] > 0) & ~self.vectors.present(self.catalog.size))

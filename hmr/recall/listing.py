@@ -1,14 +1,16 @@
-"""Lists memories a page at a time, newest first."""
+"""Lists memories a page at a time, newest first, and the labels to list them by."""
 
 import numpy as np
 
-from hmr.errors import BadInput
 from hmr.facts.timeline import Timeline
 from hmr.index.arrays import Mask
 from hmr.index.catalog import Catalog
-from hmr.inputs import ListMemories
+from hmr.inputs import Filters, ListMemories, Viewpoint
+from hmr.names import position
 from hmr.recall.selection import select
-from hmr.records import Memory, Page
+from hmr.records import LabelCount, Labels, Memory, Page
+
+MOST_LABELS = 200
 
 
 def page(catalog: Catalog, timeline: Timeline, request: ListMemories) -> Page:
@@ -20,7 +22,7 @@ def page(catalog: Catalog, timeline: Timeline, request: ListMemories) -> Page:
     if request.tier:
         wanted &= catalog.labelled("tier", request.tier)
     if request.cursor:
-        wanted &= catalog["memory"] < _position(request.cursor)
+        wanted &= catalog["memory"] < position(request.cursor)
     if status:
         unlisted: Mask = ~catalog["listed"]
         # Only a memory whose standing has been changed by another can have a gap in it.
@@ -41,7 +43,15 @@ def page(catalog: Catalog, timeline: Timeline, request: ListMemories) -> Page:
     return Page(memories=found, next_cursor=None, warnings=request.notices())
 
 
-def _position(cursor: str) -> int:
-    if not (cursor.isascii() and cursor.isdigit() and len(cursor) < 10):
-        raise BadInput("cursor: pass the next_cursor of the previous page, unchanged.")
-    return int(cursor)
+def labels(catalog: Catalog, timeline: Timeline, request: Viewpoint) -> Labels:
+    selection = select(catalog, timeline, Filters(project=request.project, include_untrusted=True))
+    catalog, keys = selection.catalog, np.flatnonzero(selection.holding if request.as_of else selection.matching)
+    keys = keys[np.unique(catalog["memory"][keys], return_index=True)[1]]
+
+    def counted(label: str) -> list[LabelCount]:
+        counts, names = np.bincount(catalog[label][keys]), catalog.labels[label].names
+        codes = [code for code in np.argsort(-counts, kind="stable").tolist() if code and counts[code]]
+        return [LabelCount(name=names[code], count=counts[code]) for code in codes[:MOST_LABELS]]
+
+    found = {"projects": counted("project"), "namespaces": counted("namespace"), "tiers": counted("tier")}
+    return Labels(**found, warnings=request.notices())

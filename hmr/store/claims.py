@@ -1,6 +1,6 @@
 """Claims (what a memory says of a slot) and links (one memory replacing another)."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Literal, NamedTuple
 
 from hmr.names import fold
@@ -66,6 +66,16 @@ def slots(db: Database, subject: str | None = None) -> list[str]:
         return db.column("SELECT DISTINCT slot FROM claims ORDER BY slot")
     bounds = fold(subject) + SEPARATOR, fold(subject) + chr(ord(SEPARATOR) + 1)
     return db.column("SELECT DISTINCT slot FROM claims WHERE slot >= ? AND slot < ? ORDER BY slot", bounds)
+
+
+def latest_slots(db: Database, before: int, known_at: int, words: str | None) -> Iterator[tuple[int, str]]:
+    """Each slot with the key of its newest claim, newest first. With `words`, those whose name or a value has them."""
+    sql = f"""SELECT max(key) AS latest, slot FROM claims WHERE state = 'accepted' AND {_KNOWN} GROUP BY slot
+              HAVING latest < :before
+              AND (:words IS NULL OR instr(slot, :folded) OR max(instr(lower(value), lower(:words))))
+              ORDER BY latest DESC"""
+    given = {"before": before, "known": known_at, "words": words or None, "folded": fold(words)}
+    return iter(db.rows(sql, given))
 
 
 def in_slot(db: Database, slot: str, known_at: int = NOW) -> list[Claim]:
@@ -155,11 +165,11 @@ def replacements_in(db: Database, slot: str, known_at: int = NOW) -> dict[str, i
 
 
 def add(db: Database, row: Claim | Link, now: int) -> int:
-    return db.insert(_table(row), row._asdict() | {"key": None, "known_from": now, "known_to": FOREVER})
+    return db.insert(table_of(row), row._asdict() | {"key": None, "known_from": now, "known_to": FOREVER})
 
 
 def close(db: Database, row: Claim | Link, now: int) -> None:
-    db.run(f"UPDATE {_table(row)} SET known_to = ? WHERE key = ?", [now, row.key])
+    db.run(f"UPDATE {table_of(row)} SET known_to = ? WHERE key = ?", [now, row.key])
 
 
 def hand_on_corrections(db: Database, memory: int) -> None:
@@ -169,7 +179,7 @@ def hand_on_corrections(db: Database, memory: int) -> None:
     db.run("UPDATE claims SET state = ?, corrected_by = ? WHERE corrected_by = ?", [state, heir, memory])
 
 
-def _table(row: Claim | Link) -> str:
+def table_of(row: Claim | Link) -> str:
     return "claims" if isinstance(row, Claim) else "links"
 
 

@@ -8,12 +8,13 @@ from typing import Any
 import sqlcipher3
 import sqlite_utils
 
-from hmr.errors import DiskFull, HMRError, Unavailable
+from hmr.errors import Damaged, DiskFull, HMRError, Unavailable
 
 Parameters = Sequence[Any] | Mapping[str, Any]
 
 # SQLite reports a quota or a file-size limit as a failed write, not as a full disk.
 _NO_ROOM = ("SQLITE_FULL", "SQLITE_IOERR_WRITE", "SQLITE_IOERR_SHMSIZE", "SQLITE_IOERR_FSYNC")
+WAY_BACK = "With the daemon stopped, `hmr restore` puts the newest backup in its place, and keeps this file."
 _DAMAGED = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 _OUT_OF_REACH = ("SQLITE_READONLY", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_BUSY", "SQLITE_PERM")
 
@@ -33,25 +34,33 @@ class Database:
         with self._lock:
             if self._closed:
                 raise Unavailable("The store is closed.")
-            try:
+            with self.explained():
                 yield
-            except sqlcipher3.Error as error:
-                if known := explain(error):
-                    raise known from error
-                raise
+
+    @contextmanager
+    def explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlcipher3.Error as error:
+            if known := explain(error):
+                raise known from error
+            raise
 
     @contextmanager
     def writing(self) -> Iterator[None]:
         with self.reading(), self.utils.atomic():
             yield
 
+    def give_way(self) -> None:
+        """For background work to call between its steps."""
+
     def rows(self, sql: str, parameters: Parameters = ()) -> list[Any]:
         return list(self._connection.execute(sql, parameters).fetchall())
 
-    def stream(self, sql: str, parameters: Parameters = ()) -> Iterator[list[Any]]:
+    def stream(self, sql: str, parameters: Parameters = (), size: int = 2000) -> Iterator[list[Any]]:
         """Rows in bounded lots, for results that may be the size of the store."""
         cursor = self._connection.execute(sql, parameters)
-        while lot := cursor.fetchmany(2000):
+        while lot := cursor.fetchmany(size):
             yield lot
 
     def column(self, sql: str, parameters: Parameters = ()) -> list[Any]:
@@ -80,6 +89,13 @@ class Database:
         with self.reading():
             return not self.value("PRAGMA wal_checkpoint(TRUNCATE)")
 
+    def verify(self) -> None:
+        """Reads every page."""
+        if self.rows("PRAGMA cipher_integrity_check")[:1] not in ([], [("database key is undefined",)]):
+            raise Damaged(f"The database is damaged. {WAY_BACK}")
+        if self.column("PRAGMA quick_check(1)") != ["ok"]:
+            raise Damaged(f"The database is damaged. {WAY_BACK}")
+
     def close(self) -> None:
         with self._lock:
             self._closed = True
@@ -92,7 +108,7 @@ def explain(error: Exception) -> HMRError | None:
     if name.startswith(_NO_ROOM):
         return DiskFull("The disk is full or refused the write, so nothing was saved. Make room and try again.")
     if name.startswith(_DAMAGED):
-        return Unavailable("The database is damaged. Stop the daemon and restore a backup.")
+        return Damaged(f"The database is damaged. {WAY_BACK}")
     if name.startswith(_OUT_OF_REACH):
         return Unavailable(f"The database cannot be used ({name}). Check its folder's disk and permissions.")
     return None

@@ -21,10 +21,14 @@ def replacing(path: Path) -> Iterator[Path]:
     draft.touch(mode=0o600)
     try:
         yield draft
-        _sync(draft, os.O_RDWR)
-        draft.replace(path)
+        replace(draft, path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def replace(draft: Path, path: Path) -> None:
+    _sync(draft, os.O_RDWR)
+    draft.replace(path)
     if os.name == "posix":
         _sync(path.parent, os.O_RDONLY)
 

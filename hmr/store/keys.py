@@ -1,13 +1,14 @@
-"""Finds the store's key, or makes one for a new store."""
+"""Finds the store's key, or makes a new one."""
 
+import glob
 import json
 import logging
 import re
 import secrets
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import BaseFileLock, FileLock
 
 from hmr.errors import CannotOpen
 from hmr.settings import Settings
@@ -20,6 +21,7 @@ log = logging.getLogger(__name__)
 class Key:
     secret: str = field(repr=False)
     origin: str
+    retired: bool = False
 
     @property
     def literal(self) -> str:
@@ -29,28 +31,53 @@ class Key:
         return "'" + self.secret.replace("'", "''") + "'"
 
 
-def existing_key(settings: Settings) -> Key:
-    if settings.key:
-        return Key(settings.key.get_secret_value(), "HMR_KEY")
-    if not settings.key_file.exists():
+def keys_to_try(settings: Settings, database: Path) -> list[Key]:
+    """The present key, then those that it replaced: other stores and old backups may still use them."""
+    found = [Key(settings.key.get_secret_value(), "HMR_KEY")] if settings.key else []
+    if not found and settings.key_file.exists():
+        found.append(read_key(settings.key_file))
+    if not found:
         raise CannotOpen(
-            f"The store in {settings.storage_path} is encrypted, and there is no key at {settings.key_file}. "
+            f"{database} is encrypted or damaged, and there is no key at {settings.key_file}. "
             "Put the key file back, or set HMR_KEY_FILE or HMR_KEY. Nothing was changed."
         )
-    return read_key(settings.key_file)
+    earlier = [] if settings.key else retired_files(settings.key_file)[::-1]
+    return found + [replace(read_key(path), retired=True) for path in earlier]
 
 
 def key_for_new_store(settings: Settings) -> Key:
     if not settings.key and not settings.key_file.exists():
-        make_private_folder(settings.key_file.parent)
-        # Two new stores may share the file, and the second must not replace the first one's key.
-        with FileLock(f"{settings.key_file}.lock", mode=0o600):
+        with _alone(settings.key_file):
             if not settings.key_file.exists():
-                with replacing(settings.key_file) as draft:
-                    draft.write_text(secrets.token_hex(32) + "\n", "ascii")
-    key = existing_key(settings)
+                _write(settings.key_file, secrets.token_hex(32))
+    key = keys_to_try(settings, settings.storage_path)[0]
     log.warning("The store's key is in %s. Keep a copy: losing the key loses the store.", key.origin)
     return key
+
+
+def renew(path: Path) -> Key:
+    """Puts a new key in the file, and keeps the old one beside it."""
+    with _alone(path):
+        if path.exists():
+            last = max((int(each.name.rpartition("-")[2]) for each in retired_files(path)), default=0)
+            _write(path.with_name(f"{path.name}.old-{last + 1:03}"), read_key(path).secret)
+        _write(path, secrets.token_hex(32))
+    return read_key(path)
+
+
+def retired_files(path: Path) -> list[Path]:
+    return sorted(path.parent.glob(f"{glob.escape(path.name)}.old-[0-9][0-9][0-9]"))
+
+
+def _alone(path: Path) -> BaseFileLock:
+    """Two stores may share the file, and the second must not replace the first one's key."""
+    make_private_folder(path.parent)
+    return FileLock(f"{path}.lock", mode=0o600)
+
+
+def _write(path: Path, secret: str) -> None:
+    with replacing(path) as draft:
+        draft.write_text(secret + "\n", "utf-8")
 
 
 def read_key(path: Path) -> Key:

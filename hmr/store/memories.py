@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from hmr.errors import NotFound
@@ -49,6 +50,9 @@ class MemoryRow(NamedTuple):
         said = [self.content, self.project, self.namespace, self.session, self.speaker, bool(self.trusted)]
         return hashlib.sha256(json.dumps(said).encode()).digest()[:16]
 
+    def differs(self, other: "MemoryRow", names: tuple[str, ...]) -> bool:
+        return any(getattr(self, name) != getattr(other, name) for name in names)
+
 
 _SELECT = f"SELECT {', '.join(MemoryRow._fields)} FROM memories"
 _ASSIGNMENTS = ", ".join(f"{name} = :{name}" for name in (*MemoryRow._fields[2:], "digest"))
@@ -74,9 +78,18 @@ def get(db: Database, key: int, known_at: int = FOREVER) -> MemoryRow:
     return row if row.known_from <= known_at else versions(db, row, known_at)[0]
 
 
+def every(db: Database) -> Iterator[MemoryRow]:
+    """In the order saved."""
+    return (MemoryRow(*row) for lot in db.stream(f"{_SELECT} ORDER BY key", size=20) for row in lot)
+
+
+def with_id(db: Database, memory_id: str) -> MemoryRow | None:
+    return next((MemoryRow(*row) for row in db.rows(f"{_SELECT} WHERE id = ?", [memory_id])), None)
+
+
 def find(db: Database, memory_id: str) -> MemoryRow:
-    for row in db.rows(f"{_SELECT} WHERE id = ?", [memory_id]):
-        return MemoryRow(*row)
+    if row := with_id(db, memory_id):
+        return row
     raise NotFound(f"No memory has the id {memory_id[:80]!r}. Recall or list memories to find its id.")
 
 
@@ -91,6 +104,10 @@ def versions(db: Database, row: MemoryRow, since: int = -FOREVER) -> list[Memory
     for fields in db.column(sql, [row.key, since]):
         found.append(found[-1]._replace(**json.loads(fields)))
     return found[::-1]
+
+
+def count_versions(db: Database, key: int) -> int:
+    return int(db.value("SELECT count(*) + 1 FROM versions WHERE memory = ?", [key]))
 
 
 def with_same_words(db: Database, row: MemoryRow) -> list[MemoryRow]:

@@ -196,3 +196,31 @@ def first_schema(db: Database) -> None:
     """)
     # Kept inside the database, so that the index file is exactly as private as the store.
     db.execute("INSERT INTO meta VALUES ('index_key', ?)", [secrets.token_hex(32)])
+
+
+@migrations()
+def imports_and_backups(db: Database) -> None:
+    db.executescript("""
+    CREATE TABLE imports (
+        key INTEGER PRIMARY KEY AUTOINCREMENT,
+        id TEXT NOT NULL UNIQUE,
+        label TEXT,
+        started_at INTEGER NOT NULL,
+        finished INTEGER NOT NULL
+    );
+
+    -- The digest is of the line that brought it.
+    CREATE TABLE imported (
+        import INTEGER NOT NULL REFERENCES imports ON DELETE CASCADE,
+        memory INTEGER REFERENCES memories ON DELETE CASCADE,
+        state INTEGER REFERENCES states ON DELETE CASCADE,
+        digest BLOB
+    );
+    CREATE INDEX imported_import ON imported (import);
+    CREATE INDEX imported_memory ON imported (memory);
+    CREATE INDEX imported_state ON imported (state) WHERE state IS NOT NULL;
+    CREATE INDEX imported_digest ON imported (digest);
+
+    -- Still to be erased from the daemon's own backups.
+    CREATE TABLE erased (id TEXT PRIMARY KEY) WITHOUT ROWID;
+    """)

@@ -1,6 +1,7 @@
 """Saved task states."""
 
 import json
+from collections.abc import Iterator
 from typing import Any
 
 from hmr.errors import NotFound
@@ -11,21 +12,26 @@ from hmr.store.database import Database
 from hmr.times import to_datetime
 
 
-def add(db: Database, state: SaveState, saved_at: int) -> State:
-    runtime_id = new_id("rt")
-    db.insert(
-        "states",
-        {
-            "id": runtime_id,
-            "saved_at": saved_at,
-            "scope": fold(state.project),
-            "project": state.project,
-            "goal": state.goal,
-            "plan": json.dumps(state.plan),
-            "context": json.dumps(state.context),
-        },
-    )
-    return find(db, runtime_id)
+def add(db: Database, state: SaveState, saved_at: int, runtime_id: str | None = None) -> int:
+    fields = {"id": runtime_id or new_id("rt"), "saved_at": saved_at, "scope": fold(state.project)}
+    said = {"goal": state.goal, "plan": json.dumps(state.plan), "context": json.dumps(state.context)}
+    return db.insert("states", fields | said | {"project": state.project})
+
+
+def get(db: Database, key: int) -> State:
+    return _select(db, "key = ?", [key], 1)[0]
+
+
+def every(db: Database) -> Iterator[State]:
+    return (get(db, key) for key in db.column("SELECT key FROM states ORDER BY saved_at, key"))
+
+
+def exists(db: Database, runtime_id: str | None) -> bool:
+    return bool(db.value("SELECT 1 FROM states WHERE id = ?", [runtime_id]))
+
+
+def erase(db: Database, runtime_id: str) -> None:
+    db.run("DELETE FROM states WHERE id = ?", [runtime_id])
 
 
 def find(db: Database, runtime_id: str) -> State:
@@ -48,7 +54,9 @@ def to_resume(db: Database, project: str | None) -> State | None:
 
 
 def _select(db: Database, where: str, parameters: list[Any], limit: int) -> list[State]:
-    sql = f"SELECT id, goal, plan, context, project, saved_at FROM states WHERE {where} ORDER BY saved_at DESC"
+    sql = (
+        f"SELECT id, goal, plan, context, project, saved_at FROM states WHERE {where} ORDER BY saved_at DESC, key DESC"
+    )
     return [
         State(
             runtime_id=runtime_id,

@@ -2,6 +2,7 @@
 
 import logging
 import time
+from itertools import takewhile
 
 from hmr.errors import ModelUnavailable
 from hmr.store import claims, memories, unread
@@ -42,28 +43,39 @@ class Backlog:
         for_model = unread.count(db, "model") if self.model and not self.model_problem else 0
         return {"to_read": unread.count(db, "rules"), "for_language_model": for_model}
 
-    def read(self, keys: list[int], seconds: float = float("inf")) -> dict[int, list[int]]:
-        """Read these in one commit, for that long at most. Returns what each may have superseded."""
-        index, unseated, deadline = self._workspace.index, {}, time.monotonic() + seconds
+    def add(self, key: int, *, has_facts: bool, for_rules: bool = True) -> None:
+        """Queue a new memory, in the write that saves it."""
+        if for_rules:
+            unread.add(self._workspace.db, "rules", key)
+        if self.model and not has_facts:
+            unread.add(self._workspace.db, "model", key)
+
+    def read(self, keys: list[int], *, briefly: bool = False) -> dict[int, list[int]]:
+        """Read these in one commit, or `briefly` the first few. Returns what each may have superseded."""
+        unseated: dict[int, list[int]] = {}
+        index, deadline = self._workspace.index, time.monotonic() + SECONDS_PER_TURN
         with self._workspace.write() as ledger:
             for key in keys:
+                unseated[key] = []
                 if unread.remove(ledger.db, "rules", key):
                     ledger.tick()
-                    first = index.catalog.passages_of([key])[:1]
-                    vector = (
-                        index.vectors.of(first)[0] if index.vectors.present(index.catalog.size)[first].any() else None
-                    )
-                    unseated[key] = understand(self._workspace, ledger, memories.get(ledger.db, key), vector)
-                if time.monotonic() > deadline:
+                    row = memories.get(ledger.db, key)
+                    unseated[key] = understand(self._workspace, ledger, row, index.first_vector(key))
+                if briefly and time.monotonic() > deadline:
                     break
         return unseated
 
     def _step(self) -> float | None:
+        index, embedding = self._workspace.index, self._workspace.embedding
         with self._workspace.read():
-            keys = unread.first(self._workspace.db, "rules", 100)
+            if not (keys := unread.first(self._workspace.db, "rules", 50)):
+                return None
+            if embedding.live and not embedding.mismatch:
+                # Its vector helps to find what a memory contradicts, and is on its way.
+                keys = list(takewhile(lambda key: index.first_vector(key) is not None, keys))
         if not keys:
-            return None
-        self.read(keys, SECONDS_PER_TURN)
+            return 0.05
+        self.read(keys, briefly=True)
         return 0.001
 
     def _ask_model(self) -> float | None:

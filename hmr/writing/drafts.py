@@ -91,6 +91,11 @@ def timed(row: MemoryRow, request: Ingest, now: int) -> MemoryRow:
     )
 
 
+def is_found_otherwise(old: MemoryRow, new: MemoryRow) -> bool:
+    """Whether a new version needs passages of its own."""
+    return old.differs(new, ("content", "title", "summary", "tags", "namespace", "occurred_at"))
+
+
 def embed(embedding: Embedding, drafts: Sequence[Draft]) -> None:
     share = min(PASSAGES_PER_MEMORY, max(1, PASSAGES_PER_CALL // max(len(drafts), 1)))
     texts = [[passages.text_to_embed(draft.row, *piece[:2]) for piece in draft.pieces[:share]] for draft in drafts]

@@ -1,4 +1,4 @@
-"""Edits and erases memories."""
+"""Edits memories, keeping each earlier version."""
 
 from typing import Any
 
@@ -6,9 +6,8 @@ from hmr.facts import asking, conflicts, following
 from hmr.facts.ledger import Ledger
 from hmr.inputs import Patch
 from hmr.masking import Masker
-from hmr.records import Deleted, Edited
-from hmr.store import claims, memories, questions
-from hmr.store.claims import Claim, Link
+from hmr.records import Edited
+from hmr.store import claims, memories
 from hmr.store.memories import MemoryRow
 from hmr.times import FOREVER
 from hmr.understanding import noticing
@@ -16,7 +15,6 @@ from hmr.workspace import Workspace
 from hmr.writing import drafts
 
 _READ = ("content", "speaker", "trusted", "project", "occurred_at")
-_SEARCHED = ("content", "title", "summary", "tags", "namespace", "occurred_at")
 
 
 def edit(workspace: Workspace, memory_id: str, patch: Patch) -> Edited:
@@ -31,10 +29,10 @@ def edit(workspace: Workspace, memory_id: str, patch: Patch) -> Edited:
             has_named_facts = any(claim.origin == "named" for claim in claims.of_memory(workspace.db, old.key))
         new = _changed(old, changes)
         # With no named facts left to follow the edit, the text is read for its own.
-        reread = not facts if "facts" in named else not has_named_facts and _differ(old, new, _READ)
+        reread = not facts if "facts" in named else not has_named_facts and old.differs(new, _READ)
         if reread:
             new = new._replace(follows_facts=noticing.says_only_its_facts(new))
-        draft = drafts.Draft(new, []) if _differ(old, new, _SEARCHED) else None
+        draft = drafts.Draft(new, []) if drafts.is_found_otherwise(old, new) else None
         drafts.embed(workspace.embedding, [draft] if draft else [])
         with workspace.write() as ledger:
             if memories.find(ledger.db, memory_id) != old:
@@ -47,34 +45,6 @@ def edit(workspace: Workspace, memory_id: str, patch: Patch) -> Edited:
                 drafts.store_passages(workspace, draft, new)
                 warnings += draft.warnings
             return _reply(ledger, new, patch.notices() + masker.warnings + warnings)
-
-
-def erase(workspace: Workspace, memory_id: str) -> Deleted:
-    """Leaves the store as if the memory had never been saved."""
-    db = workspace.db
-    with workspace.write() as ledger:
-        row = memories.find(db, memory_id)
-        conflicts.require_mutable(row)
-        timeline = ledger.timeline()
-        reply = Deleted(**timeline.fields(row, timeline.standing(row)))
-        links = claims.links_of(db, row.key)
-        records: list[Claim | Link] = [*links, *claims.of_memory(db, row.key), *claims.corrected_by(db, row.key)]
-        for record in records:
-            ledger.watch(record)
-        waiting = [question for question in questions.about(db, [row.key]) if question.old == row.key]
-        claims.hand_on_corrections(db, row.key)
-        memories.erase(db, row.key)
-        ledger.touched.add(row.key)
-        # What it replaced is still replaced by whatever replaced it.
-        for onward in [link for link in links if link.old == row.key and not link.pending][:1]:
-            for link in links:
-                if link.new == row.key and not link.pending and link.old != onward.new:
-                    ledger.add(onward._replace(old=link.old, claim=link.claim))
-        for question in waiting:
-            asking.withdraw(ledger, question)
-    if not db.empty_log():
-        reply.warnings.append("Erased, but a running backup keeps a trace in the database's log until it ends.")
-    return reply
 
 
 def restore(workspace: Workspace, memory_id: str) -> Edited:
@@ -96,10 +66,6 @@ def _reply(ledger: Ledger, row: MemoryRow, warnings: list[str]) -> Edited:
     timeline = ledger.timeline()
     asked = asking.bearing_on(timeline, [row.key])
     return Edited(**timeline.fields(row, timeline.standing(row)), questions_to_consider=asked, warnings=warnings)
-
-
-def _differ(old: MemoryRow, new: MemoryRow, names: tuple[str, ...]) -> bool:
-    return any(getattr(old, name) != getattr(new, name) for name in names)
 
 
 def _changed(old: MemoryRow, changes: dict[str, Any]) -> MemoryRow:

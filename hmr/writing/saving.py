@@ -11,7 +11,7 @@ from hmr.facts.periods import Period, value_of
 from hmr.facts.timeline import Timeline
 from hmr.inputs import MAX_CONTENT, Ingest, SaveFact, StatedFact
 from hmr.records import Fact, Saved, SavedFact
-from hmr.store import claims, memories, unread
+from hmr.store import claims, memories
 from hmr.store.claims import Claim
 from hmr.store.memories import MemoryRow
 from hmr.times import FOREVER
@@ -40,17 +40,15 @@ def save(workspace: Workspace, backlog: Backlog, requests: Sequence[Ingest], *, 
             outcomes = []
             for number, (draft, request) in enumerate(prepared):
                 try:
-                    outcomes.append(outcome := _save(workspace, ledger, draft, request))
+                    outcomes.append(outcome := save_one(workspace, ledger, draft, request))
                 except HMRError as error:
                     if numbered:
                         raise type(error)(f"items[{number}]: {error} No item was saved.") from None
                     raise
-                if outcome.created and backlog.model and not request.facts:
-                    unread.add(ledger.db, "model", outcome.key)
                 # The items of a batch can meet each other only once they are all in the index.
-                if outcome.created and len(prepared) > 1:
-                    unread.add(ledger.db, "rules", outcome.key)
-                elif outcome.created:
+                if outcome.created:
+                    backlog.add(outcome.key, has_facts=bool(request.facts), for_rules=len(prepared) > 1)
+                if outcome.created and len(prepared) == 1:
                     outcome.unseated.extend(_understand(workspace, ledger, outcome, draft))
         if 1 < len(outcomes) <= READ_AT_ONCE:
             with suppress(DiskFull):  # They are saved, and stay in the queue.
@@ -77,7 +75,7 @@ def save_fact(workspace: Workspace, fact: SaveFact) -> SavedFact:
     draft, request = drafts.draft_of(request, workspace.clock.now())
     drafts.embed(workspace.embedding, [draft])
     with workspace.write() as ledger:
-        outcome = _save(workspace, ledger, draft, request, corrects=fact.correction)
+        outcome = save_one(workspace, ledger, draft, request, corrects=fact.correction)
         if outcome.created:
             _understand(workspace, ledger, outcome, draft)
         timeline = ledger.timeline()
@@ -94,8 +92,14 @@ def save_fact(workspace: Workspace, fact: SaveFact) -> SavedFact:
         )
 
 
-def _save(workspace: Workspace, ledger: Ledger, draft: Draft, request: Ingest, *, corrects: bool = False) -> Outcome:
-    ledger.tick()
+def is_repeat(workspace: Workspace, draft: Draft, request: Ingest) -> bool:
+    """Writes nothing."""
+    ledger = Ledger(workspace.db, workspace.clock)
+    row, stated = _as_said(ledger, draft, request, corrects=False)
+    return repeats.original_of(ledger, row, request, stated) is not None
+
+
+def _as_said(ledger: Ledger, draft: Draft, request: Ingest, *, corrects: bool) -> tuple[MemoryRow, list[Claim]]:
     row = drafts.timed(draft.row, request, ledger.now)
     stated = [stating.claim_for(ledger, row, fact, corrects=corrects) for fact in request.facts]
     if stated and not request.valid_from:
@@ -103,8 +107,17 @@ def _save(workspace: Workspace, ledger: Ledger, draft: Draft, request: Ingest, *
     if stated and not request.valid_to:
         row = row._replace(valid_to=max(claim.valid_to for claim in stated))
     conflicts.require_order(row.valid_from, row.valid_to)
+    return row, stated
+
+
+def save_one(
+    workspace: Workspace, ledger: Ledger, draft: Draft, request: Ingest, *, corrects: bool = False, again: bool = True
+) -> Outcome:
+    """With `again`, an exact repeat adds its weight to the original."""
+    ledger.tick()
+    row, stated = _as_said(ledger, draft, request, corrects=corrects)
     if original := repeats.original_of(ledger, row, request, stated):
-        draft.warnings += repeats.say_again(ledger, original, row, request)
+        draft.warnings += repeats.say_again(ledger, original, row, request) if again else []
         return Outcome(original.key, False, [], [])
 
     old = memories.find(ledger.db, request.supersedes) if request.supersedes else None

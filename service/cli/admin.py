@@ -9,6 +9,7 @@ import click
 
 from hmr.connection import Connection, Json
 from hmr.errors import Unavailable
+from service.cli import keeping
 from service.cli.base import ask_daemon, command, json_option, printed_as_json
 from service.cli.output import say, table
 
@@ -19,9 +20,10 @@ STOP_SECONDS = 60
 @click.option("--port", type=int, help="Instead of HMR_PORT, or 8077.")
 def serve(port: int | None) -> None:
     """Run the daemon until it is stopped."""
+    from hmr.settings import read_settings
     from service import daemon
 
-    daemon.serve(daemon.read_settings(port=port))
+    daemon.serve(read_settings(port=port))
 
 
 @command("stop")
@@ -114,4 +116,4 @@ def _show_progress(running: Future[Json]) -> None:
                 bar.update(task, completed=progress["done"], total=progress["total"] or None)
 
 
-COMMANDS = [serve, stop, status, reindex, consolidate, mcp, hook]
+COMMANDS = [serve, stop, status, reindex, consolidate, mcp, hook, *keeping.COMMANDS]

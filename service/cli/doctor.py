@@ -54,8 +54,8 @@ def _running(report: Json) -> Iterator[Check]:
 
 
 def _key_on_disk() -> Check:
+    from hmr.settings import read_settings
     from hmr.store.folder import DATABASE, checked_key
-    from service.daemon import read_settings
 
     try:
         settings = read_settings()

@@ -1,17 +1,11 @@
 """Translates every refusal into the one error shape, once, at the edge."""
 
-from pydantic import ValidationError
-from pydantic_core import ErrorDetails
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import ExceptionHandler
 
 from hmr import errors
-
-
-class NotJson(errors.HMRError):
-    code = "not_json"
 
 
 class Unauthorized(errors.HMRError):
@@ -23,7 +17,7 @@ class Forbidden(errors.HMRError):
 
 
 STATUSES: dict[type[errors.HMRError], int] = {
-    NotJson: 400,
+    errors.NotJson: 400,
     Unauthorized: 401,
     Forbidden: 403,
     errors.NotFound: 404,
@@ -41,17 +35,6 @@ def refusal(error: errors.HMRError) -> Response:
     return _reply(status, str(error), error.code)
 
 
-def from_validation(error: ValidationError) -> errors.HMRError:
-    problems = error.errors(include_url=False, include_input=False)
-    too_long = any(problem["type"].endswith("too_long") for problem in problems)
-    return (errors.TooLarge if too_long else errors.BadInput)("; ".join(map(_describe, problems[:5])))
-
-
-def _describe(problem: ErrorDetails) -> str:
-    place = "".join(f"[{part}]" if isinstance(part, int) else f".{part[:60]}" for part in problem["loc"])
-    return f"{place.removeprefix('.') or 'request'}: {problem['msg'].removeprefix('Value error, ')}"
-
-
 def _reply(status: int, detail: str, code: str) -> Response:
     return JSONResponse({"detail": detail, "code": code}, status)
 
@@ -60,7 +43,7 @@ async def _translate(request: Request, error: Exception) -> Response:
     if isinstance(error, errors.HMRError):
         return refusal(error)
     if isinstance(error, ClientDisconnect):
-        return refusal(NotJson("The body stopped short."))
+        return refusal(errors.NotJson("The body stopped short."))
     if isinstance(error, HTTPException) and error.status_code == 405:
         allowed = (error.headers or {}).get("Allow", "")
         response = _reply(405, f"This route doesn't take {request.method}. Use {allowed}.", "wrong_method")

@@ -6,7 +6,8 @@ from pydantic import BaseModel, TypeAdapter
 from pydantic.json_schema import JsonSchemaMode
 
 from hmr import __version__
-from service.web.routes import OPERATIONS, Operation
+from service.web.operations import MEDIA_TYPES, Download, Operation, Upload
+from service.web.routes import OPERATIONS
 
 
 class Error(BaseModel):
@@ -17,7 +18,8 @@ class Error(BaseModel):
 def describe() -> dict[str, Any]:
     wanted: list[tuple[Any, JsonSchemaMode, TypeAdapter[Any]]] = [(Error, "serialization", TypeAdapter(Error))]
     for operation in OPERATIONS:
-        wanted.append((operation.gives, "serialization", TypeAdapter(operation.gives)))
+        if not isinstance(operation, Download):
+            wanted.append((operation.gives, "serialization", TypeAdapter(operation.gives)))
         if operation.takes:
             wanted.append((operation.takes, "validation", TypeAdapter(operation.takes)))
     schemas, shared = TypeAdapter.json_schemas(wanted, ref_template="#/components/schemas/{model}")
@@ -37,17 +39,23 @@ def describe() -> dict[str, Any]:
 
 
 def _entry(operation: Operation, schemas: dict[Any, Any], definitions: dict[str, Any]) -> dict[str, Any]:
+    if isinstance(operation, Download):
+        reply = _text(*MEDIA_TYPES.values())
+    else:
+        reply = _json(schemas[operation.gives, "serialization"])
     entry: dict[str, Any] = {
         "summary": operation.summary,
         "parameters": [],
         "responses": {
-            "200": {"description": "Done", **_json(schemas[operation.gives, "serialization"])},
+            "200": {"description": "Done", **reply},
             "default": {"description": "Refused", **_json(schemas[Error, "serialization"])},
         },
     }
     if "{id}" in operation.path:
         entry["parameters"].append({"name": "id", "in": "path", "required": True, "schema": {"type": "string"}})
-    if operation.takes and operation.has_body:
+    if isinstance(operation, Upload):
+        entry["requestBody"] = _text(MEDIA_TYPES["jsonl"], "text/plain")
+    if operation.takes and operation.has_body and "requestBody" not in entry:
         entry["requestBody"] = _json(schemas[operation.takes, "validation"])
     elif operation.takes:
         model = definitions[schemas[operation.takes, "validation"]["$ref"].rpartition("/")[2]]
@@ -60,3 +68,7 @@ def _entry(operation: Operation, schemas: dict[Any, Any], definitions: dict[str,
 
 def _json(schema: dict[str, Any]) -> dict[str, Any]:
     return {"content": {"application/json": {"schema": schema}}}
+
+
+def _text(*media_types: str) -> dict[str, Any]:
+    return {"content": {name: {"schema": {"type": "string"}} for name in media_types}}

@@ -1,71 +1,8 @@
-"""The routes. Each parses its request, calls the library once and renders the reply."""
-
-import inspect
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, get_args, get_type_hints
-
-from anyio import to_thread
-from pydantic import BaseModel, ValidationError
-from starlette.requests import Request
-from starlette.responses import Response
+"""The routes, and the library's method behind each."""
 
 from hmr.core import MemoryStore
-from hmr.inputs import Input
 from service.web import llmem
-from service.web.bodies import parse_body, parse_query, read_body
-from service.web.errors import from_validation
-
-
-@dataclass(frozen=True)
-class Operation:
-    """`call` takes the store, then the path's parameters, then `request` if it has one."""
-
-    method: str
-    path: str
-    call: Callable[..., BaseModel]
-
-    @cached_property
-    def takes(self) -> type[Input] | None:
-        hint = get_type_hints(self.call).get("request")
-        model: type[Input] | None = (get_args(hint) or [hint])[0]  # Some also take a plain string.
-        return model
-
-    @property
-    def gives(self) -> Any:
-        return get_type_hints(self.call)["return"]
-
-    @property
-    def summary(self) -> str:
-        return (inspect.getdoc(self.call) or "").partition("\n")[0]
-
-    @property
-    def has_body(self) -> bool:
-        return self.method in ("POST", "PATCH")
-
-    async def respond(self, store: MemoryStore, request: Request) -> Response:
-        body = await read_body(request) if self.has_body else b""
-        reply = await to_thread.run_sync(self._answer, store, request, body)
-        return Response(reply, media_type="application/json", headers=_PRIVATE)
-
-    def run(self, store: MemoryStore, ids: list[str], fields: dict[str, Any]) -> BaseModel:
-        try:
-            request = [self.takes.model_validate(fields)] if self.takes else []
-        except ValidationError as error:
-            raise from_validation(error) from None
-        return self.call(store, *ids, *request)
-
-    def _answer(self, store: MemoryStore, request: Request, body: bytes) -> bytes:
-        fields = parse_query(request)
-        if self.path.startswith("/v1/mems"):
-            fields.pop("key", None)  # There it is the token.
-        # Query values count for a POST too, so `?dry_run=true` is never a real run.
-        fields |= parse_body(body) if self.takes else {}
-        return self.run(store, list(request.path_params.values()), fields).model_dump_json().encode()
-
-
-_PRIVATE = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
+from service.web.operations import Download, Operation, Upload
 
 OPERATIONS = [
     Operation("GET", "/health", MemoryStore.health),
@@ -93,6 +30,13 @@ OPERATIONS = [
     Operation("POST", "/questions/{id}", MemoryStore.settle),
     Operation("POST", "/consolidate", MemoryStore.consolidate),
     Operation("POST", "/consolidate/undo", MemoryStore.undo_consolidation),
+    Operation("GET", "/labels", MemoryStore.labels),
+    Operation("GET", "/timelines", MemoryStore.timelines),
+    Download("GET", "/export", MemoryStore.export),
+    Upload("POST", "/import", MemoryStore.import_lines),
+    Operation("GET", "/imports", MemoryStore.imports),
+    Operation("POST", "/import/undo", MemoryStore.undo_import),
+    Operation("POST", "/backup", MemoryStore.backup),
     Operation("GET", "/v1/mems/search", llmem.search),
     Operation("POST", "/v1/mems/search", llmem.search),
     Operation("POST", "/v1/mems", llmem.save),

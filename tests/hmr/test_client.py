@@ -18,7 +18,7 @@ def test_the_client_has_every_method_of_the_store(daemon):
 
     old = call("ingest", inputs.Ingest(content="I live in Leeds.", tier="core", title="Home", occurred_at="2020"))
     [new] = call("ingest_batch", inputs.IngestBatch(items=[{"content": "I moved to Porto."}])).results
-    [question] = call("questions", inputs.InProject()).questions
+    [question] = call("questions", inputs.FindQuestions()).questions
     assert call("settle", question.id, inputs.Settle(resolution="replace")).memories[0].status == "superseded"
     assert call("recall", inputs.Recall(query="live", as_of="2021")).memories[0].id == old.id
     assert call("query", "What is my cat called?").answer is None
@@ -35,6 +35,12 @@ def test_the_client_has_every_method_of_the_store(daemon):
     call("ingest", inputs.Ingest(content="Parked on level two", tier="short_term", occurred_at="2020"))
     assert call("consolidate", inputs.Consolidate()).run_id == call("undo_consolidation", inputs.Undo()).run_id
     assert call("reindex").memory_count == call("health").total_memories == call("status").counts["memories"]
+    assert call("labels", inputs.Viewpoint()).tiers[0].name == "core"
+    assert call("timelines", inputs.FindTimelines(contains="leeds")).timelines[0].periods == 2
+    assert call("import_lines", call("export", inputs.Export()), inputs.Import()).imported["memories"] == 0
+    assert call("import_lines", [b'{"content": "Bins go out on Monday"}'], inputs.Import()).imported["memories"] == 1
+    assert call("imports").imports[0].id == call("undo_import", inputs.UndoImport()).import_id
+    assert call("backup").encrypted
     assert call("delete", old.id).deleted
     with pytest.raises(HMRError) as refused:
         client.get(old.id)

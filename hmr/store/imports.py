@@ -1,0 +1,89 @@
+"""Which import brought each memory and state, so that it comes in once and can be taken back."""
+
+from typing import Literal
+
+from hmr.errors import NotFound
+from hmr.names import new_id
+from hmr.records import ImportRun
+from hmr.store.database import Database
+from hmr.times import to_datetime
+
+Kind = Literal["memory", "state"]
+
+
+def unfinished(db: Database, label: str | None) -> int | None:
+    key: int | None = db.value("SELECT max(key) FROM imports WHERE label = ? AND NOT finished", [label])
+    return key
+
+
+def begin(db: Database, label: str | None, now: int) -> int:
+    return db.insert("imports", {"id": new_id("imp"), "label": label, "started_at": now, "finished": False})
+
+
+def finish(db: Database, key: int) -> None:
+    db.run("UPDATE imports SET finished = 1 WHERE key = ?", [key])
+
+
+def id_of(db: Database, key: int | None) -> str | None:
+    found: str | None = db.value("SELECT id FROM imports WHERE key = ?", [key])
+    return found
+
+
+def find(db: Database, import_id: str | None) -> int:
+    """Without an id, the last one."""
+    if key := db.value("SELECT max(key) FROM imports WHERE id = coalesce(?, id)", [import_id]):
+        return int(key)
+    raise NotFound("There is no such import to take back: it never ran, or is already undone.")
+
+
+def remove(db: Database, key: int) -> None:
+    db.run("DELETE FROM imports WHERE key = ?", [key])
+
+
+def newest(db: Database) -> list[ImportRun]:
+    sql = """SELECT id, label, started_at, finished, count(memory), count(state)
+             FROM imports LEFT JOIN imported ON import = key GROUP BY key ORDER BY key DESC"""
+    return [
+        ImportRun(id=id, label=label, started_at=to_datetime(at), finished=finished, memories=memories, states=states)
+        for id, label, at, finished, memories, states in db.rows(sql)
+    ]
+
+
+def note(db: Database, key: int, kind: Kind, item: int, digest: bytes | None) -> None:
+    db.insert("imported", {"import": key, kind: item, "digest": digest})
+
+
+def has(db: Database, digest: bytes) -> bool:
+    return bool(db.value("SELECT 1 FROM imported WHERE digest = ?", [digest]))
+
+
+def digest_of(db: Database, memory: int) -> bytes | None:
+    digest: bytes | None = db.value("SELECT digest FROM imported WHERE memory = ?", [memory])
+    return digest
+
+
+def brought(db: Database, key: int | None, memory: int) -> bool:
+    return bool(db.value("SELECT 1 FROM imported WHERE memory = ? AND +import = ?", [memory, key]))
+
+
+def holds_over(db: Database, key: int | None, count: int) -> bool:
+    return bool(db.value("SELECT 1 FROM imported WHERE import = ? LIMIT 1 OFFSET ?", [key, count]))
+
+
+def erasable(db: Database, key: int, limit: int) -> list[int]:
+    """Its latest memories, apart from those that were made immutable afterwards."""
+    sql = """SELECT memory FROM imported CROSS JOIN imports i ON i.key = import CROSS JOIN memories m ON m.key = memory
+             WHERE import = ? AND NOT (immutable AND known_from > max(recorded_at, started_at))
+             ORDER BY imported.rowid DESC LIMIT ?"""
+    return db.column(sql, [key, limit])
+
+
+def erase_states(db: Database, key: int) -> list[str]:
+    """Returns their ids."""
+    return db.column(
+        "DELETE FROM states WHERE key IN (SELECT state FROM imported WHERE import = ?) RETURNING id", [key]
+    )
+
+
+def size(db: Database, key: int) -> int:
+    return int(db.value("SELECT count(*) FROM imported WHERE import = ?", [key]))

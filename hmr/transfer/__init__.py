@@ -1,0 +1,1 @@
+"""Bringing memories in and taking them out: imports, exports and backups."""

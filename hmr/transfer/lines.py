@@ -1,0 +1,184 @@
+"""The lines of an export, and of an import. docs/export.md describes them.
+
+A released field is never renamed or removed. A change that older releases would misread raises VERSION.
+"""
+
+import json
+from datetime import date
+from typing import Annotated, Any, Literal, get_args
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer
+
+from hmr.errors import BadInput
+from hmr.inputs import Confidence, Ingest, Label, MemoryType, Object, SaveState, Text, Tier, Time
+from hmr.parsing import validated
+from hmr.store.claims import ClaimState
+from hmr.store.memories import MemoryRow
+from hmr.store.unread import Reader
+from hmr.times import FOREVER, read_time, to_datetime, to_moment
+
+FORMAT = "hmr-export"
+VERSION = 1
+
+
+def _moment(value: object) -> int:
+    return to_moment(read_time(value))
+
+
+def _spelled(moment: int) -> str | None:
+    return None if moment >= FOREVER else to_datetime(moment).isoformat().replace("+00:00", "Z")
+
+
+Moment = Annotated[int, BeforeValidator(_moment), PlainSerializer(_spelled)]
+EndMoment = Annotated[
+    int, BeforeValidator(lambda value: FOREVER if value is None else _moment(value)), PlainSerializer(_spelled)
+]
+Id = Annotated[str, Field(pattern=r"^[A-Za-z]+_[A-Za-z0-9_-]{1,64}$")]
+Count = Annotated[int, Field(ge=0, lt=2**31)]
+
+
+class Line(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False, hide_input_in_errors=True, defer_build=True)
+
+
+class Header(Line):
+    record: Literal["header"] = "header"
+    format: str = FORMAT
+    version: int = VERSION
+    written_by: str | None = None
+    exported_at: Moment | None = None
+
+
+class End(Line):
+    record: Literal["end"] = "end"
+
+
+class Version(Line):
+    """One version of a memory."""
+
+    record: Literal["memory"] = "memory"
+    id: Id
+    version: Count
+    content: Text
+    type: MemoryType
+    title: Label
+    summary: Label
+    tags: list[str]
+    confidence: Confidence | None
+    metadata: Object
+    namespace: Label
+    project: Label
+    source: Label
+    speaker: Label
+    session: Label
+    occurred_at: Moment
+    recorded_at: Moment
+    known_from: Moment
+    valid_from: Moment
+    valid_to: EndMoment
+    tier: Tier
+    pinned: bool
+    immutable: bool
+    trusted: bool
+    archived: bool
+    follows_facts: bool
+    import_digest: Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")] | None = None
+
+    def row(self) -> MemoryRow:
+        fields = {name: getattr(self, name) for name in MemoryRow._fields[1:]}
+        return MemoryRow(key=0, **fields)._replace(tags=json.dumps(self.tags), metadata=json.dumps(self.metadata))
+
+
+class Believed(Line):
+    """What the store believed from `known_from` to `known_to`."""
+
+    known_from: Moment
+    known_to: EndMoment
+
+
+class FactLine(Believed):
+    record: Literal["fact"] = "fact"
+    id: Id
+    memory: Id
+    project: Label
+    subject: Text
+    namespace: Label
+    key: Text
+    value: Text
+    many: bool
+    valid_from: Moment
+    valid_to: EndMoment
+    recorded_at: Moment
+    state: ClaimState
+    origin: Literal["named", "rules", "model"]
+    kind: Label
+    corrects: bool
+    corrected_by: Id | None
+    source: Label
+    start: Count
+    quote: str
+
+
+class LinkLine(Believed):
+    record: Literal["link"] = "link"
+    old: Id
+    new: Id
+    claim: Id | None
+    at: Moment
+    pending: bool
+    reason: str
+
+
+class QuestionLine(Believed):
+    record: Literal["question"] = "question"
+    id: Id
+    kind: Literal["guarded", "change", "near_repeat"]
+    old: Id
+    new: Id
+    claim: Id | None
+    resolution: Literal["replace", "keep_old", "keep_both", "withdrawn"] | None
+
+
+class Mention(Line):
+    record: Literal["mention"] = "mention"
+    memory: Id
+    day: date
+
+
+class ActionLine(Line):
+    record: Literal["action"] = "action"
+    run: Id
+    action: Literal["promote", "archive", "ask"]
+    memory: Id
+    question: Id | None
+
+
+class Unread(Line):
+    record: Literal["unread"] = "unread"
+    memory: Id
+    reader: Reader
+
+
+class StateLine(SaveState):
+    record: Literal["state"] = "state"
+    runtime_id: Id | None = None
+    saved_at: Time | None = None
+
+
+class Note(Ingest):
+    """A line with no `record`: a memory from elsewhere."""
+
+    archived: bool = False
+
+
+History = FactLine | LinkLine | QuestionLine | Mention | ActionLine | Unread
+_RECORDS: list[type[BaseModel]] = [Header, End, Version, StateLine, *get_args(History)]
+_KINDS = {kind.model_fields["record"].default: kind for kind in _RECORDS}
+
+
+def read_line(fields: dict[str, Any]) -> BaseModel:
+    if (record := fields.get("record")) is None:
+        return validated(Note, fields)
+    if not isinstance(record, str) or record not in _KINDS:
+        raise BadInput(f"record: must be one of {', '.join(_KINDS)}, or absent for a plain memory.")
+    return validated(_KINDS[record], fields)

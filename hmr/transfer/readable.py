@@ -1,0 +1,75 @@
+"""Writes the store for people, as Markdown or as CSV."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterator
+
+from hmr.facts.timeline import Timeline
+from hmr.records import Fact, Memory
+from hmr.store import memories, states
+from hmr.store.database import Database
+from hmr.times import local_day, to_moment
+
+COLUMNS = (
+    *("id", "occurred_at", "content", "status", "type", "tier", "pinned", "namespace", "project"),
+    *("speaker", "session", "source", "tags", "valid_from", "valid_to"),
+)
+# Spreadsheets skip leading space, and some read the full-width signs too.
+_FORMULA = re.compile(r"[\t\r]|[\s\0\ufeff]*[=+\-@＝＋－＠]")
+_MARKUP = re.compile(r"[\\`*\[\]<>&#|~]|(?<!\w)_|_(?!\w)")
+
+
+def as_csv(db: Database, now: int) -> Iterator[str]:
+    yield "\ufeff" + _row(list(COLUMNS))  # Without the mark, Excel misreads UTF-8.
+    for memory in _memories(db, now):
+        fields = memory.model_dump(mode="json") | {"tags": ", ".join(memory.tags), "pinned": json.dumps(memory.pinned)}
+        yield _row([fields[name] or "" for name in COLUMNS])
+
+
+def as_markdown(db: Database, now: int) -> Iterator[str]:
+    yield f"# Memories on {local_day(now)}\n"
+    for memory in _memories(db, now):
+        notes = {name: getattr(memory, name) for name in ("speaker", "project", "namespace", "source")}
+        marks = [memory.status, memory.tier, *["pinned"] * memory.pinned, *["untrusted"] * (not memory.trusted)]
+        marks += [f"{name}: {value}" for name, value in (notes | {"tags": ", ".join(memory.tags)}).items() if value]
+        yield f"\n## {local_day(to_moment(memory.occurred_at))} {_inline(memory.title)}\n\n{_fenced(memory.content)}\n"
+        yield f"`{memory.id}` · {_inline(' · '.join(marks))}\n"
+        yield "\n" * bool(memory.facts) + "".join(map(_fact, memory.facts))
+    for number, state in enumerate(states.every(db)):
+        yield "\n# Saved tasks\n" * (number == 0)
+        yield f"\n## {local_day(to_moment(state.saved_at))} {_inline(state.goal or 'No goal')}\n\n"
+        yield "".join(f"{at}. {_inline(step)}\n" for at, step in enumerate(state.plan, 1))
+        if state.context:
+            yield "\n" + _fenced(json.dumps(state.context, indent=2, ensure_ascii=False))
+
+
+def _memories(db: Database, now: int) -> Iterator[Memory]:
+    timeline = Timeline(db, now)
+    for row in memories.every(db):
+        if timeline.overgrown:
+            timeline.forget()
+        yield timeline.memory(row)
+
+
+def _row(cells: list[str]) -> str:
+    line = io.StringIO()
+    # Quoted throughout, so that a reader which splits at semicolons finds no new cell inside one.
+    csv.writer(line, quoting=csv.QUOTE_ALL).writerow("'" * bool(_FORMULA.match(cell)) + cell for cell in cells)
+    return line.getvalue()
+
+
+def _fact(fact: Fact) -> str:
+    ends = (local_day(to_moment(end)) if end else "now" for end in (fact.valid_from, fact.valid_to))
+    return f"- {_inline(f'{fact.subject}, {fact.key}: {fact.value}')} ({' to '.join(map(str, ends))}, {fact.status})\n"
+
+
+def _inline(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
+
+
+def _fenced(text: str) -> str:
+    """In a fence, a memory cannot become markup, or make a viewer fetch an image."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}text\n{text}\n{fence}\n"

@@ -1,0 +1,114 @@
+"""Puts the lines of an export back, with their ids and both clocks. Each returns whether it added anything."""
+
+from typing import Any
+
+from hmr.errors import BadInput
+from hmr.facts import stating
+from hmr.facts.ledger import Ledger
+from hmr.store import claims, imports, memories, unread
+from hmr.store.claims import Claim, Link
+from hmr.store.database import Database
+from hmr.times import FOREVER
+from hmr.transfer import lines
+from hmr.workspace import Workspace
+from hmr.writing import drafts
+from hmr.writing.drafts import Draft
+
+
+def is_news(db: Database, line: lines.Version) -> bool:
+    if not (old := memories.with_id(db, line.id)):
+        return True
+    return (line.known_from, line.version) > (old.known_from, memories.count_versions(db, old.key))
+
+
+def version(workspace: Workspace, line: lines.Version, draft: Draft, ledger: Ledger, run: int) -> bool:
+    if not is_news(ledger.db, line):
+        return False
+    if old := memories.with_id(ledger.db, line.id):
+        row = draft.row._replace(key=old.key)
+        memories.revise(ledger.db, old, row)
+        ledger.touched.add(row.key)
+    else:
+        row = ledger.add_memory(draft.row)
+        imports.note(ledger.db, run, "memory", row.key, bytes.fromhex(line.import_digest or "") or None)
+    if not old or drafts.is_found_otherwise(old, row):
+        drafts.store_passages(workspace, draft, row)
+    return True
+
+
+def history(line: lines.History, ledger: Ledger, run: int) -> bool:
+    db = ledger.db
+    if isinstance(line, lines.FactLine):
+        return _believe(ledger, _claim(db, line), line, "memory = :memory AND id = :id")
+    if isinstance(line, lines.LinkLine):
+        link = Link(0, *_pair(db, line), line.at, line.pending, line.reason, line.claim)
+        return _believe(ledger, link, line, "old = :old AND new = :new AND claim IS :claim AND at = :at")
+    if isinstance(line, lines.QuestionLine):
+        return _question(db, line)
+    memory = _key(db, line.memory)
+    if isinstance(line, lines.Mention):
+        return bool(db.run("INSERT OR IGNORE INTO mentions VALUES (?, ?)", [memory, line.day.toordinal()]))
+    # These two are work in hand. For a memory that was here before, it may have been done since.
+    if not imports.brought(db, run, memory):
+        return False
+    if isinstance(line, lines.Unread):
+        unread.add(db, line.reader, memory)
+        return True
+    fields = {"run": line.run, "action": line.action, "memory": memory, "question": line.question}
+    known = db.value("SELECT 1 FROM actions WHERE memory = :memory AND run = :run AND action = :action", fields)
+    return not known and bool(db.insert("actions", fields))
+
+
+def _claim(db: Database, line: lines.FactLine) -> Claim:
+    memory = memories.get(db, _key(db, line.memory), line.known_from)
+    start, quote = line.start, line.quote
+    if memory.content[start : start + len(quote)] != quote:  # The file was edited, or a secret has been masked.
+        start, quote = stating.cite(memory.content, line.value, None)
+    own = {
+        "key": 0,
+        "name": line.key,
+        "memory": memory.key,
+        "corrected_by": _key(db, line.corrected_by) if line.corrected_by else None,
+        "slot": claims.slot_of(line.subject, line.namespace, line.key, line.project),
+        "start": start,
+        "quote": quote,
+    }
+    fields: dict[str, Any] = dict(line) | own
+    return Claim(*(fields[name] for name in Claim._fields))
+
+
+def _believe(ledger: Ledger, record: Claim | Link, line: lines.Believed, same: str) -> bool:
+    sql = f"""SELECT key, known_from, known_to FROM {claims.table_of(record)}
+              WHERE {same} AND known_from < :known_to AND :known_from < known_to"""
+    known = {"known_from": line.known_from, "known_to": line.known_to}
+    if overlapping := ledger.db.rows(sql, record._asdict() | known):
+        key, since, until = overlapping[0]
+        if not (since == line.known_from and line.known_to < until == FOREVER):
+            return False
+        ledger.watch(record)  # An earlier export brought it, and it has been closed since.
+    else:
+        ledger.watch(record)
+        key = claims.add(ledger.db, record, line.known_from)
+    claims.close(ledger.db, record._replace(key=key), line.known_to)
+    return True
+
+
+def _question(db: Database, line: lines.QuestionLine) -> bool:
+    sql = f"""INSERT INTO questions (id, kind, old, new, claim, known_from, known_to, resolution)
+              VALUES (:id, :kind, :old, :new, :claim, :known_from, :known_to, :resolution)
+              ON CONFLICT (id) DO UPDATE SET known_to = :known_to, resolution = :resolution
+              WHERE known_to = {FOREVER} AND :known_to < {FOREVER}"""
+    old, new = _pair(db, line)
+    return bool(db.run(sql, dict(line) | {"old": old, "new": new}))
+
+
+def _pair(db: Database, line: lines.LinkLine | lines.QuestionLine) -> tuple[int, int]:
+    if line.old == line.new:
+        raise BadInput("old and new are the same memory.")
+    return _key(db, line.old), _key(db, line.new)
+
+
+def _key(db: Database, memory_id: str) -> int:
+    if row := memories.with_id(db, memory_id):
+        return row.key
+    raise BadInput(f"It refers to {memory_id}, which no earlier line brought in.")

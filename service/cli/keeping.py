@@ -1,0 +1,164 @@
+"""Commands that take the memory out, and keep it safe: export, backup, restore and the key."""
+
+import codecs
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO
+
+import click
+
+from hmr.connection import Connection
+from hmr.errors import NotRunning
+from hmr.store.files import replacing
+from service.cli.base import ask_daemon, command, json_option, printed_as_json
+from service.cli.output import safe, say, warn
+
+if TYPE_CHECKING:
+    from hmr.settings import Settings
+
+_FORMATS = {".jsonl": "jsonl", ".md": "markdown", ".csv": "csv"}
+
+
+@command("export memories.jsonl")
+@click.argument("file", required=False, type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--output", "-o", type=click.Path(dir_okay=False, path_type=Path), help="The same as FILE.")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(list(_FORMATS.values()), case_sensitive=False),
+    help="By default the file's ending decides. Only jsonl restores everything.",
+)
+def export(file: Path | None, output: Path | None, form: str | None) -> None:
+    """Write the whole memory, unencrypted, to FILE or to standard output."""
+    file = file or output
+    chunks = Connection().download("/export", {"format": form or _FORMATS.get(file.suffix.lower() if file else "")})
+    if file and str(file) != "-":
+        with _writing(file) as out:
+            out.writelines(chunks)
+        warn(f"Wrote {file}. It is not encrypted.")
+    elif sys.stdout.isatty():
+        for text in codecs.iterdecode(chunks, "utf-8-sig"):
+            click.echo(safe(text), nl=False)
+    else:
+        sys.stdout.buffer.writelines(chunks)
+
+
+@command("backup /media/stick/memory.db")
+@click.argument("file", required=False, type=click.Path(path_type=Path))
+@json_option
+def backup(file: Path | None, as_json: bool) -> None:
+    """Take an encrypted copy of the store, into FILE or the store's folder of backups."""
+    if file and file.is_file():
+        raise click.ClickException(f"{safe(file)} is already there. Choose a new name, or name a folder.")
+    try:
+        reply = ask_daemon("POST /backup")
+    except NotRunning:
+        from hmr.transfer import maintenance
+
+        reply = maintenance.back_up(_settings()).model_dump()
+        for warning in reply["warnings"]:
+            warn(warning)
+    if file:
+        taken = Path(reply["path"])
+        file = _unused(file / taken.name) if file.is_dir() else file
+        try:
+            with taken.open("rb") as source, _writing(file) as out:
+                shutil.copyfileobj(source, out)
+        finally:
+            taken.unlink()
+        reply["path"] = str(file.absolute())
+    if not printed_as_json(reply, as_json):
+        say(f"Wrote {reply['path']} ({reply['bytes'] / 1e6:.1f} MB).")
+        if reply["encrypted"]:
+            say("Only the store's key opens it. `hmr key` shows where that is.")
+
+
+@command("restore /media/stick/memory.db")
+@click.argument("file", required=False, type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--yes", "-y", is_flag=True, help="Don't ask first.")
+@click.option("--dry-run", is_flag=True, help="Only check the backup.")
+def restore(file: Path | None, yes: bool, dry_run: bool) -> None:
+    """Check a backup, by default the newest, and put it in the store's place. Stop the daemon first."""
+    from hmr.transfer import maintenance
+
+    settings = _settings()
+    checked = maintenance.check(settings, file.absolute() if file else maintenance.newest_backup(settings))
+    say(f"{checked.path} is sound. It holds {checked.memories} memories and {checked.states} saved tasks.")
+    if dry_run:
+        return
+    if maintenance.has_store(settings) and not yes:
+        click.confirm(f"Put it in place of the store in {safe(settings.storage_path)}?", abort=True)
+    kept = maintenance.restore(settings, checked)
+    say("Restored. Start the daemon again." + (f" The database that it replaced is now {kept}." if kept else ""))
+
+
+@command("key --change")
+@click.option("--change", is_flag=True, help="Encrypt the store and its backups with a new key. Stop the daemon first.")
+@click.option("--passphrase", is_flag=True, help="With --change: ask for a passphrase, to give as HMR_KEY.")
+def key(change: bool, passphrase: bool) -> None:
+    """Show where the store's key is, or change it. The key itself is never printed."""
+    if passphrase and not change:
+        raise click.UsageError("--passphrase goes with --change.")
+    if change:
+        _change_key(passphrase)
+    elif origin := _origin():
+        place = "the passphrase in HMR_KEY" if origin == "HMR_KEY" else f"in {origin}"
+        say(f"The key is {place}. Keep a copy: without it, the store and its backups are lost.")
+    else:
+        say("The store is not encrypted. `hmr key --change` encrypts it.")
+
+
+def _origin() -> str | None:
+    try:
+        origin: str | None = ask_daemon("GET /status")["encryption"]["key"]
+    except NotRunning:
+        from hmr.transfer import maintenance
+
+        origin = found.origin if (found := maintenance.present_key(_settings())) else None
+    return origin
+
+
+def _change_key(ask: bool) -> None:
+    from hmr.transfer import maintenance
+
+    settings = _settings()
+    phrase = click.prompt("New passphrase", hide_input=True, confirmation_prompt=True) if ask else None
+    new, left = maintenance.change_key(settings, phrase)
+    if phrase:
+        say("Changed. From now on, start the daemon with HMR_KEY set to the new passphrase.")
+    else:
+        say(f"Changed. The new key is in {new.origin}. Keep a copy." + " Unset HMR_KEY." * bool(settings.key))
+    say("Backups kept elsewhere, and other stores, still need the old key. An old key file is kept beside the new.")
+    for path in left:
+        warn(f"{path} could not be opened, and was left as it is.")
+
+
+def _settings() -> "Settings":
+    from hmr.settings import read_settings
+
+    return read_settings()
+
+
+def _unused(path: Path) -> Path:
+    names = (path.with_stem(f"{path.stem}-{number}") if number > 1 else path for number in range(1, sys.maxsize))
+    return next(name for name in names if not name.exists())
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[BinaryIO]:
+    """A file appears only once it is whole. A device or a pipe is written as it is."""
+    try:
+        if path.exists() and not path.is_file():
+            with path.open("wb") as out:
+                yield out
+        else:
+            with replacing(path.resolve()) as draft, draft.open("wb") as out:
+                yield out
+    except OSError as error:
+        raise click.ClickException(safe(f"Cannot write {path}: {error.strerror}.")) from None
+
+
+COMMANDS = [export, backup, restore, key]
