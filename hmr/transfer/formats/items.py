@@ -1,0 +1,82 @@
+"""What an importer yields, and what it is told."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+Fields = dict[str, Any]
+
+
+class Options(NamedTuple):
+    project: str | None = None
+    date_order: str | None = None
+    encoding: str | None = None
+    text_column: str | None = None
+
+
+class Record(NamedTuple):
+    """A line for `/import`, and where in its file it was found."""
+
+    place: str
+    fields: Fields
+
+
+class Problem(NamedTuple):
+    """Something that should have come in and could not."""
+
+    place: str
+    detail: str
+
+
+class Notice(NamedTuple):
+    """Something worth knowing that is no failure."""
+
+    place: str
+    detail: str
+
+
+Item = Record | Problem | Notice
+
+
+class BadFile(Exception):
+    """The rest of a file cannot be read."""
+
+    def __init__(self, detail: str, place: str = "") -> None:
+        super().__init__(detail)
+        self.problem = Problem(place, detail)
+
+
+def attempt(place: str, build: Callable[..., Fields | None], *arguments: Any) -> Iterator[Item]:
+    """`build` gives None for what is left out on purpose, and raises ValueError for a bad record."""
+    try:
+        fields = build(*arguments)
+    except ValueError as error:
+        yield Problem(place, str(error))
+    else:
+        if fields is not None:
+            yield Record(place, present(fields))
+
+
+def present(fields: Fields) -> Fields:
+    return {name: value for name, value in fields.items() if value not in (None, "", [], {})}
+
+
+def as_object(value: object) -> Fields:
+    return value if isinstance(value, dict) else {}
+
+
+def as_list(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def as_text(value: object) -> str:
+    return str(value) if type(value) in (str, int) else ""
+
+
+def as_keyword(value: object) -> str:
+    return as_text(value).strip().lower()
+
+
+def required_text(value: object, name: str) -> str:
+    if not isinstance(value, str) or not value.strip():
+        raise ValueError(f"has no text in `{name}`.")
+    return value
