@@ -10,11 +10,12 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from hmr.core import MemoryStore
-from service.web import openapi
+from service.web import inspector, openapi
 from service.web.errors import HANDLERS
 from service.web.guard import Guard
 from service.web.mcp_route import McpRoute
-from service.web.routes import OPERATIONS, Operation
+from service.web.operations import Operation
+from service.web.routes import OPERATIONS
 
 _description = cache(openapi.describe)
 
@@ -25,6 +26,7 @@ def make_app(store: MemoryStore) -> Starlette:
         by_path[operation.path][operation.method] = operation
     routes = [_route(store, path, methods) for path, methods in by_path.items()]
     routes.append(Route("/openapi.json", lambda _: JSONResponse(_description())))
+    routes += inspector.routes()
     mcp = McpRoute(store)
     routes.append(Route("/mcp", mcp))
     token = store.settings.token

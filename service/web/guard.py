@@ -9,9 +9,10 @@ from starlette.datastructures import Headers, QueryParams
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from hmr.errors import HMRError
+from service.web import inspector
 from service.web.errors import Forbidden, Unauthorized, refusal
 
-OPEN_PATHS = ("/health",)
+OPEN_PATHS = frozenset({"/health", *inspector.FILES})
 _AUTHORITY = re.compile(r"(?:\[([0-9a-f:]+)\]|([\w.-]+))(?::\d{1,5})?")
 
 

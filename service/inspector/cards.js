@@ -1,0 +1,53 @@
+// A memory in a list.
+
+import { citedText } from "./cited.js";
+import { h, words } from "./dom.js";
+import { TIERS, capital, clip, date } from "./format.js";
+import { linkTo, place } from "./place.js";
+
+const SHOWN = 360;
+
+export const badge = (text, kind = "") => h("span", { class: `badge ${kind}` }, text);
+
+export const marks = (memory) => [
+  memory.pinned && badge("Pinned", "pinned"),
+  memory.tier !== "long_term" && badge(TIERS[memory.tier], memory.tier),
+  memory.immutable && badge("Immutable"),
+  !memory.trusted && badge("Untrusted", "bad"),
+];
+
+/** Attributes for whatever opens a memory. `j` and `k` step through these. */
+export function opener(memory, fact = "") {
+  const item = `${memory}/${fact}`;
+  const isOpen = item === `${place.memory}/${place.fact}`;
+  return { ...linkTo({ memory, fact }), "data-item": item, "data-key": item, "aria-current": isOpen && "true" };
+}
+
+/** The title or summary that its writer gave, or null where the daemon filled in the opening words. */
+export function ownWords(memory, field) {
+  const text = memory[field];
+  const opening = memory.content.trimStart().slice(0, 2000).replace(/\s+/g, " ").trim();
+  const filledIn = text === opening || (text.endsWith("…") && opening.startsWith(text.slice(0, -1)));
+  return filledIn ? null : text;
+}
+
+export function card(memory, ...extras) {
+  const title = ownWords(memory, "title");
+  const labels = [memory.project, memory.namespace, memory.speaker].filter(Boolean);
+  const over = ["superseded", "ended", "archived"].includes(memory.status);
+  return h("li", { class: over ? "card over" : "card" },
+    h("a", opener(memory.id),
+      title && h("strong", { dir: "auto" }, clip(title, 200)),
+      citedText(memory.content, [], { offset: memory.start ?? 0, limit: SHOWN, cut: memory.truncated }),
+      h("span", { class: "meta" },
+        memory.status !== "current" && badge(capital(memory.status), memory.status),
+        marks(memory),
+        h("span", { class: "dotted" },
+          h("time", { datetime: memory.occurred_at }, date(memory.occurred_at)),
+          labels.map((label) => h("span", null, words(clip(label, 40)))),
+          memory.superseded_reason && h("span", null, words(memory.superseded_reason))))),
+    extras);
+}
+
+export const cardList = (label, memories) =>
+  h("ul", { class: "cards", "aria-label": label }, memories.map((memory) => card(memory)));
