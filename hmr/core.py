@@ -46,7 +46,7 @@ class MemoryStore:
                 index = SearchIndex(db, settings.storage_path / INDEX, fingerprint.dimension if fingerprint else 1)
                 embedding = Embedding(db, index, embedder)
                 self._workspace = Workspace(db, index, embedding)
-            self._key = key
+            self._key, self._pace = key, db.pace
             self._keeper = Keeper(self._workspace, settings, key)
             reranker = OnDemand("reranker", settings.rerank_model, settings.cache_path)
             self._reindexer = Reindexer(db, embedding)
@@ -97,7 +97,8 @@ class MemoryStore:
 
     def ingest(self, request: inputs.Ingest | str) -> records.Saved:
         """Save a memory. It is on disk, and can be recalled, when this returns."""
-        return saving.save(self._workspace, self._backlog, [inputs.Ingest.of(request)])[0]
+        with self._pace.serving():
+            return saving.save(self._workspace, self._backlog, [inputs.Ingest.of(request)])[0]
 
     def ingest_batch(self, request: inputs.IngestBatch) -> records.SavedBatch:
         """Save several memories, all or nothing."""
@@ -107,11 +108,13 @@ class MemoryStore:
 
     def recall(self, request: inputs.Recall | str) -> records.Recalled:
         """Find the memories that hold at the time asked about, best first."""
-        return self._searcher.recall(inputs.Recall.of(request))
+        with self._pace.serving():
+            return self._searcher.recall(inputs.Recall.of(request))
 
     def query(self, request: inputs.Recall | str) -> records.Answer:
         """Answer a question with exact quotes, or with None when memory doesn't hold an answer."""
-        return self._answerer.answer(inputs.Recall.of(request))
+        with self._pace.serving():
+            return self._answerer.answer(inputs.Recall.of(request))
 
     def context(self, request: inputs.Context) -> records.Briefing:
         """A short briefing for the start of a conversation."""
@@ -154,7 +157,8 @@ class MemoryStore:
 
     def save_fact(self, request: inputs.SaveFact) -> records.SavedFact:
         """Give a slot a value, closing the period of the one before."""
-        return saving.save_fact(self._workspace, request)
+        with self._pace.serving():
+            return saving.save_fact(self._workspace, request)
 
     def facts(self, request: inputs.FindFacts) -> records.Facts:
         """The facts that hold at the time asked about."""

@@ -10,6 +10,7 @@ from hmr.index.reindexing import Reindexer
 from hmr.models.on_demand import OnDemand
 from hmr.records import Health, Report
 from hmr.store import backups, erased
+from hmr.store.database import DAMAGED
 from hmr.store.folder import DATABASE
 from hmr.store.keys import Key
 from hmr.times import FOREVER
@@ -47,7 +48,9 @@ class Monitor:
         with self._workspace.read():
             status: Literal["starting", "ok", "degraded"] = "ok" if embedding.live else "starting"
             warning = None
-            if embedding.mismatch:
+            if self._workspace.db.damaged:
+                warning = DAMAGED
+            elif embedding.mismatch:
                 warning = " ".join(filter(None, [embedding.mismatch_warning, embedding.problem]))
             elif embedding.problem:
                 warning = f"{embedding.problem} Saves work, and recall uses keywords until the embedder is back."
@@ -56,7 +59,7 @@ class Monitor:
                 version=__version__,
                 embedding_provider=embedding.embedder.provider,
                 embedding_model=embedding.embedder.model,
-                total_memories=self._workspace.db.value(_COUNTS["memories"]),
+                total_memories=self._workspace.index.catalog.memories,
                 synced=status == "ok" and not (warning or progress or any(self._background().values())),
                 warning=warning,
                 reindex=progress,

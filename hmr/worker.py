@@ -8,7 +8,8 @@ from hmr.errors import HMRError
 
 log = logging.getLogger(__name__)
 
-PAUSE_AFTER_FAILURE = 5.0
+# It doubles while the failure lasts.
+FIRST_PAUSE, LONGEST_PAUSE = 1.0, 60.0
 
 
 class Worker:
@@ -33,16 +34,19 @@ class Worker:
             self._thread.join(patience)
 
     def _run(self) -> None:
+        pause = FIRST_PAUSE
         while True:
             self._woken.clear()
             if self._stopping.is_set():
                 return
             try:
                 self._woken.wait(self._step())
+                pause = FIRST_PAUSE
                 continue
             except (HMRError, OSError) as error:
-                if not self._stopping.is_set():
+                if pause == FIRST_PAUSE and not self._stopping.is_set():
                     log.warning("Background work (%s) will be tried again: %s", self._thread.name, error)
             except Exception:
                 log.exception("Background work (%s) failed, and will be tried again.", self._thread.name)
-            self._stopping.wait(PAUSE_AFTER_FAILURE)
+            self._stopping.wait(pause)
+            pause = min(2 * pause, LONGEST_PAUSE)

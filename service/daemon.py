@@ -50,6 +50,7 @@ def serve(settings: Settings) -> None:
         log.info("Listening on http://%s:%d. Stop with Ctrl+C.", f"[{host}]" if ":" in host else host, port)
         where = "" if port == Settings.model_fields["port"].default else f"HMR_PORT={port} "
         log.info("To connect your agents, run this in another terminal: %s", where + installation.to_type("setup"))
+        sys.setswitchinterval(0.0005)  # At the usual 5 ms, a request waits that long after every call into C.
         gc.freeze()  # What was imported lives for good, so full collections can skip it.
         uvicorn.Server(config).run([listener])
 

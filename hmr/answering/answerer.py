@@ -13,6 +13,7 @@ from hmr.recall.query import ROLES, Query
 from hmr.recall.results import RELEVANT
 from hmr.recall.search import Searcher
 from hmr.records import Answer, Citation, Hit, Question, Recalled
+from hmr.store import memories
 from hmr.times import start_of, to_datetime
 from hmr.understanding.language_model import LanguageModel
 from hmr.workspace import Workspace
@@ -82,7 +83,9 @@ class Answerer:
 
     def _conflict(self, reply: Answer, doubt: Question, query: Query, hit: Hit) -> Answer:
         with self._workspace.read() as timeline:
-            old, new = (quoting.cite_whole(timeline.find(memory_id), query) for memory_id in doubt.memory_ids)
+            old, new = (
+                quoting.cite_whole(memories.find(timeline.db, memory_id), query) for memory_id in doubt.memory_ids
+            )
         text = f"Two memories may conflict, and this is not settled yet. Earlier: “{old.quote}” Later: “{new.quote}”"
         return reply.model_copy(update={"answer": text, "citations": [old, new], "confidence": hit.score / 2})
 

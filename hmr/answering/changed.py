@@ -25,7 +25,7 @@ def answer(workspace: Workspace, request: Recall, query: Query, found: Recalled)
     lines: list[str] = []
     citations: list[Citation] = []
     with workspace.read(request) as timeline:
-        catalog, _, _, faded = select(workspace.index.catalog, timeline, request)
+        catalog, _, _, faded, _ = select(workspace.index.catalog, timeline, request)
         ends = catalog["holds_to"]
         keys = (faded & (ends >= since) & (ends < until)).nonzero()[0]
         for key in dict.fromkeys(catalog["memory"][keys[(-ends[keys]).argsort()[:2000]]].tolist()):

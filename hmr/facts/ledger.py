@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from hmr.facts.slots import Slot, Slots
 from hmr.facts.timeline import Timeline
 from hmr.store import claims, memories
 from hmr.store.claims import Claim, Link
@@ -14,9 +15,9 @@ _RESTATE = """INSERT INTO standings VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO U
 
 
 class Ledger:
-    def __init__(self, db: Database, clock: Clock) -> None:
+    def __init__(self, db: Database, clock: Clock, slots: Slots) -> None:
         self.db = db
-        self._clock = clock
+        self._clock, self._slots = clock, slots
         self.now = clock.now()
         self.touched: set[int] = set()
         self._outlines: dict[str, set[tuple[int, ...]]] = {}
@@ -26,7 +27,7 @@ class Ledger:
         self.now = self._clock.now()
 
     def timeline(self, as_of: int | None = None) -> Timeline:
-        return Timeline(self.db, self.now if as_of is None else as_of)
+        return Timeline(self.db, self.now if as_of is None else as_of, slots=self._slots, changing=self._outlines)
 
     def add_memory(self, row: MemoryRow) -> MemoryRow:
         row = memories.add(self.db, row)
@@ -63,23 +64,17 @@ class Ledger:
             return
         self.touched.add(record.memory)
         if record.slot not in self._outlines:
-            self._outlines[record.slot] = _outline(self.timeline(), record.slot)
+            self._outlines[record.slot] = self._slots.get(self.db, record.slot, claims.NOW).outline
 
-    def restate(self) -> None:
-        """Bring the derived standings up to date. The last step of every write."""
-        timeline = self.timeline()
-        for slot, before in self._outlines.items():
-            self.touched.update(memory for memory, *_ in before ^ _outline(timeline, slot))
+    def restate(self) -> dict[str, Slot]:
+        """Bring the derived standings up to date, as the last step of every write. Returns the slots that changed."""
+        timeline, changed = self.timeline(), {}
+        for name, before in self._outlines.items():
+            changed[name] = timeline.slot(name)
+            self.touched.update(memory for memory, *_ in before ^ changed[name].outline)
         for key in self.touched:
             if memories.exists(self.db, key):
                 standing = timeline.standing(timeline.row(key))
                 fields = key, standing.listed, standing.holds_from, standing.holds_to, self.now
                 self.db.run(_RESTATE, fields)
-
-
-def _outline(timeline: Timeline, slot: str) -> set[tuple[int, ...]]:
-    return {
-        (share.claims[0].memory, share.valid_from, share.valid_to, share.replaced)
-        for shares in timeline.shares(slot).values()
-        for share in shares
-    }
+        return changed

@@ -2,9 +2,11 @@
 
 import copy
 import json
+from collections.abc import Container
 from typing import Any, NamedTuple, Self
 
-from hmr.facts.periods import Period, closest, periods, shares, value_of
+from hmr.facts.periods import Period, closest, value_of
+from hmr.facts.slots import Slot, Slots
 from hmr.inputs import Status, Viewpoint
 from hmr.names import opening
 from hmr.records import Citation, Fact, Memory
@@ -35,17 +37,21 @@ class Standing(NamedTuple):
 
 
 class Timeline:
-    """Caches what it reads, so after a write make a new one, or have it `forget`."""
+    """Caches what it reads, so after a write make a new one.
 
-    def __init__(self, db: Database, as_of: int, known_at: int = NOW) -> None:
+    `slots` may be shared with other timelines of the present. It is passed over for those that a write is `changing`.
+    """
+
+    def __init__(
+        self, db: Database, as_of: int, known_at: int = NOW, slots: Slots | None = None, changing: Container[str] = ()
+    ) -> None:
         self.db = db
         self.as_of = as_of
         self.known_at = known_at
         self.project: str | None = None
         self._rows: dict[int, MemoryRow] = {}
         self._records: dict[int, tuple[list[Claim], list[Link]]] = {}
-        self._periods: dict[str, list[Period]] = {}
-        self._shares: dict[str, dict[str, list[Period]]] = {}
+        self._slots, self._changing, self._changed = slots or Slots(), changing, Slots()
 
     def seen_from(self, viewpoint: Viewpoint, now: int) -> "Timeline":
         # "What did we believe then" is about then, or the answer would drift as planned values came due.
@@ -63,11 +69,12 @@ class Timeline:
 
     @property
     def overgrown(self) -> bool:
-        return len(self._rows) + len(self._records) + len(self._periods) > MOST_CACHED
+        return len(self._rows) + len(self._records) > MOST_CACHED
 
     def forget(self) -> None:
-        for cache in (self._periods, self._shares, self._records, self._rows):
-            cache.clear()
+        """Memories, but not slots."""
+        self._records.clear()
+        self._rows.clear()
 
     def row(self, key: int) -> MemoryRow:
         row = self._rows.get(key) or memories.get(self.db, key, self.known_at)
@@ -78,19 +85,14 @@ class Timeline:
     def id_of(self, key: int) -> str:
         return self._rows[key].id if key in self._rows else memories.id_of(self.db, key)
 
-    def find(self, memory_id: str) -> MemoryRow:
-        return memories.find(self.db, memory_id)
+    def slot(self, name: str) -> Slot:
+        return (self._changed if name in self._changing else self._slots).get(self.db, name, self.known_at)
 
     def periods(self, slot: str) -> list[Period]:
-        if slot not in self._periods:
-            accepted = [claim for claim in claims.in_slot(self.db, slot, self.known_at) if claim.state == "accepted"]
-            self._periods[slot] = periods(accepted, claims.replacements_in(self.db, slot, self.known_at))
-        return self._periods[slot]
+        return self.slot(slot).periods
 
     def shares(self, slot: str) -> dict[str, list[Period]]:
-        if slot not in self._shares:
-            self._shares[slot] = shares(self.periods(slot))
-        return self._shares[slot]
+        return self.slot(slot).shares
 
     def holding(self, slot: str) -> list[Period]:
         return [period for period in self.periods(slot) if period.status(self.as_of) == "current"]

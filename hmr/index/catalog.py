@@ -63,6 +63,27 @@ class Vocabulary:
         return code
 
 
+class Extents:
+    """The first and last passage of each memory or session, so that finding its passages needs no scan of them all."""
+
+    def __init__(self) -> None:
+        self._ends: Array = np.zeros((1, 2), np.int32)
+
+    def widen(self, owners: Array, keys: Keys) -> None:
+        self._ends = grown(self._ends, int(owners.max(initial=0)) + 1)
+        fresh = self._ends[owners, 0] == 0
+        self._ends[owners[fresh], 0] = keys[fresh]
+        np.minimum.at(self._ends[:, 0], owners, keys.astype(np.int32))
+        np.maximum.at(self._ends[:, 1], owners, keys.astype(np.int32))
+
+    def find(self, column: Array, owners: Iterable[int]) -> Keys:
+        found = [np.zeros(0, np.int64)]
+        for owner in owners:
+            first, last = self._ends[owner].tolist() if owner < len(self._ends) else (0, 0)
+            found.append(first + (column[first : last + 1] == owner).nonzero()[0])
+        return np.sort(np.concatenate(found))
+
+
 class Catalog:
     """A row whose `memory` is 0 is empty.
 
@@ -79,7 +100,10 @@ class Catalog:
         self._columns: dict[str, Array] = {name: np.zeros(1, kind) for name, kind in zip(names, kinds, strict=True)}
         self._tagged: dict[str, list[int]] = defaultdict(list)
         self._tag_lists_read = 1
+        self._extents = {"memory": Extents(), "session": Extents()}
         self._load(_SELECT, [])
+        self.memories = int(np.count_nonzero(np.bincount(self["memory"])[1:]))
+        self.changes = 0
         self._link(np.flatnonzero(self["session"]))
 
     def __getitem__(self, name: str) -> Array:
@@ -89,17 +113,20 @@ class Catalog:
         """Read these memories again. Returns the passages that are new, and those that are gone."""
         had = self.passages_of(memories)
         sessions = set(self["session"][had].tolist())
+        self.memories -= len(set(self["memory"][had].tolist()))
         for column in self._columns.values():
             column[had] = 0
         among = f"{_SELECT} WHERE p.memory IN (SELECT value FROM json_each(?))"
         has = self._load(among, [json.dumps(list(memories))])
+        self.memories += len(set(self["memory"][has].tolist()))
+        self.changes += max(len(had), len(has))
         if sessions := (sessions | set(self["session"][has].tolist())) - {0}:
-            self._link(np.flatnonzero(_among(self["session"], sessions)))
+            self._link(self._extents["session"].find(self["session"], sessions))
         gone = had[self["memory"][had] == 0]
         return np.array(sorted(set(has) - set(had.tolist())), np.int64), gone
 
     def passages_of(self, memories: Collection[int]) -> Keys:
-        return np.flatnonzero(_among(self["memory"], memories))
+        return self._extents["memory"].find(self["memory"], memories)
 
     def labelled(self, label: str, name: str) -> Array:
         return np.asarray(self[label] == self.labels[label].find(name))
@@ -134,6 +161,8 @@ class Catalog:
             at = np.array(keys)
             for name, values in zip(_FIELDS, columns, strict=True):
                 self._fill(name, at, values)
+            for name, extents in self._extents.items():
+                extents.widen(self[name][at], at)
             loaded += keys
         return loaded
 

@@ -13,7 +13,7 @@ import numpy as np
 from hmr.errors import IndexMismatch, ModelUnavailable
 from hmr.index.search_index import SearchIndex
 from hmr.index.vectors import encode
-from hmr.models.embedder import Embedder, Floats, unit
+from hmr.models.embedder import Embedder, Floats, in_batches, unit
 from hmr.models.fingerprint import PROBES, Fingerprint
 from hmr.store import passages
 from hmr.store.database import Database
@@ -22,7 +22,8 @@ from hmr.worker import Worker
 log = logging.getLogger(__name__)
 
 REMOTE_LOT = 64
-BACKLOG_LOT = 32
+BACKLOG_LOT = 128
+STEP_CHARS = 1600
 # A server is cheap to ask again. Fetching and compiling a model is not.
 RETRY_SECONDS = {True: (0.5, 10), False: (30, 900)}
 
@@ -80,7 +81,7 @@ class Embedding:
 
     def embed(self, texts: Sequence[str], live: Fingerprint, *, hurry: bool) -> Floats:
         if not self.embedder.remote:
-            return unit(self.embedder.embed(texts))
+            return unit(self.embedder.embed(texts) if hurry else self._embed_in_steps(texts))
         lots = []
         for at in range(0, len(texts), REMOTE_LOT):
             # A server can swap its model at any moment, so every request carries a probe.
@@ -131,6 +132,13 @@ class Embedding:
         # Loading can take minutes and holds nothing worth waiting for.
         self.worker.stop(patience=1 if self._connecting.locked() else 5)
 
+    def _embed_in_steps(self, texts: Sequence[str]) -> Floats:
+        def step(group: list[int]) -> Floats:
+            self._db.pace.give_way()
+            return self.embedder.embed([texts[at] for at in group])
+
+        return in_batches(step, list(map(len, texts)), STEP_CHARS)
+
     def _if_ready(self, texts: list[str], hurry: bool = True) -> Embedded | None:
         live = self.live
         if live is None or self.mismatch or not texts:
@@ -177,6 +185,7 @@ class Embedding:
             self._failures = 0
             return None
         embedded = self.documents(list(waiting.values()), hurry=False)
+        self._db.pace.give_way()
         with self._db.reading():
             if embedded and self.fits(embedded):
                 with self._db.writing():

@@ -59,10 +59,11 @@ class Graph:
             self.size -= 1
 
     def nearest(self, query: Floats, count: int) -> Keys:
-        """Up to `count` keys, nearest first; none when the graph cannot reach that many."""
+        """At least `count` keys if it has them, nearest first; none when the graph cannot reach that many."""
         if query.shape != (self.dimension,):  # hnswlib would corrupt the heap.
             raise ValueError(f"a query of shape {query.shape} for an index of width {self.dimension}")
-        self._index.set_ef(EF_SMALL if self.size < SMALL else EF_SEARCH)
+        # It finds this many on the way, so they cost nothing more.
+        count = max(count, EF_SMALL if self.size < SMALL else EF_SEARCH)
         try:
             found = self._index.knn_query(query, k=min(count, self.size), num_threads=1)[0][0]
         except RuntimeError:

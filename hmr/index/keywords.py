@@ -30,6 +30,7 @@ class Keywords:
         self._added: dict[str, list[int]] = {}
 
     def postings(self, term: str) -> Postings:
+        """They may include erased passages, whose keys are never used again."""
         if term in self._cache:
             found = self._cache.pop(term)
             if added := self._added.pop(term, None):
@@ -59,10 +60,6 @@ class Keywords:
             for term in self._db.value("SELECT terms FROM passages WHERE key = ?", [key]).split():
                 if term in self._cache:
                     self._added.setdefault(term, []).append(key)
-
-    def note_erased(self) -> None:
-        self._cache.clear()
-        self._added.clear()
 
 
 def _counted(occurrences: Keys) -> Postings:

@@ -10,7 +10,7 @@ from hmr.records import Progress
 from hmr.store import passages
 from hmr.store.database import Database
 
-LOT = 32
+LOT = 128
 
 
 class Reindexer:
@@ -62,6 +62,7 @@ class Reindexer:
                     embedding.adopt(live)
                     return
             vectors = embedding.embed([live.prefixes[1] + text for text in lot.values()], live, hurry=False)
+            db.pace.give_way()
             with db.writing():
                 passages.put_vectors(db, "next_vectors", zip(lot, encode(vectors), strict=True))
             last, done = max(lot), done + len(lot)

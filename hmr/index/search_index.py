@@ -47,7 +47,6 @@ class SearchIndex:
         """Follow a commit that touched these memories."""
         added, erased = self.catalog.refresh(memories)
         if len(erased):
-            self.keywords.note_erased()
             self.vectors.erase(erased)
             self._discard_file()
         if len(added):
@@ -56,8 +55,6 @@ class SearchIndex:
 
     def add_vectors(self, keys: Keys) -> None:
         self.vectors.refresh(keys)
-        if len(keys) <= GRAPH_STEP and not self._restoring:
-            self._extend_graph(keys[self.vectors.present(self.catalog.size)[keys]])
         self.worker.wake()
 
     def replace_vectors(self, dimension: int) -> None:
@@ -82,12 +79,13 @@ class SearchIndex:
     def _step(self) -> float | None:
         if self._restoring:
             self._restore()
+        self._db.pace.give_way()
         with self._db.reading():
             if self.vectors.graph.erased > max(100, self.vectors.graph.size // 4):
                 self.vectors.graph = Graph(self.vectors.dimension)
             if len(waiting := self.vectors.outside_graph()):
                 self._extend_graph(waiting[:GRAPH_STEP])
-                return 0.0002  # Python's locks aren't fair: without a pause, requests would starve.
+                return 0
         if not self._is_worth_saving():
             return None
         if (quiet := time.monotonic() - self._changed_at) < QUIET_SECONDS:

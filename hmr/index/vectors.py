@@ -16,13 +16,18 @@ from hmr.store.database import Database
 
 # Finding one neighbour in the graph costs about as much as scanning this many vectors.
 GRAPH_COST = 10
-LOT = 2048
+LOT = 512
 
 
 def encode(vectors: Floats) -> list[bytes]:
     """One signed byte a dimension: a quarter of the size, and the same direction to a cosine of 0.9999."""
     peaks = np.maximum(np.abs(vectors).max(axis=1, keepdims=True), 1e-12)
     return [row.tobytes() for row in np.rint(vectors / peaks * 127).astype(np.int8)]
+
+
+def similarity(cosines: Array, floor: float) -> Array:
+    """Cosines on one scale for every embedder: 0 for unrelated text, 1 for the same."""
+    return (cosines - floor) / (1 - floor)
 
 
 class Vectors:
@@ -33,6 +38,7 @@ class Vectors:
         self._codes: Array = grown(np.zeros((0, dimension), np.int8), size)
         # Turns a code into a unit vector. Zero where a passage has no vector.
         self._scales: Array = grown(np.zeros(0, np.float32), size)
+        self._present: Mask = grown(np.zeros(0, np.bool_), size)
         self._load("SELECT passage, code FROM vectors", [])
 
     def refresh(self, keys: Keys) -> None:
@@ -41,12 +47,12 @@ class Vectors:
 
     def erase(self, keys: Keys) -> None:
         self._reserve(int(keys.max()) + 1)
-        self._codes[keys] = self._scales[keys] = 0
+        self._codes[keys] = self._scales[keys] = self._present[keys] = 0
         self.graph.erase(keys)
 
     def present(self, size: int) -> Mask:
         self._reserve(size)
-        return np.asarray(self._scales[:size] > 0)
+        return self._present[:size]
 
     def outside_graph(self) -> Keys:
         size = len(self._scales)
@@ -65,22 +71,6 @@ class Vectors:
             dots[at : at + LOT] = np.einsum("ij,j->i", self._codes[keys[at : at + LOT]].astype(np.float32), query)
         return np.asarray(dots * self._scales[keys], np.float32)
 
-    def nearest(self, query: Floats, allowed: Mask, count: int) -> Keys:
-        """The `count` nearest passages among those allowed, in no order."""
-        allowed = allowed & self.present(len(allowed))
-        in_graph = allowed & self.graph.members(len(allowed))
-        reachable = int(np.count_nonzero(in_graph))
-        # Asking for more and filtering after is quicker than hnswlib's filter, a Python call per node.
-        wanted = count * self.graph.size // max(reachable, 1)
-        if reachable > wanted * GRAPH_COST > 0:
-            found = self.graph.nearest(query, wanted)
-            found = found[allowed[found]]
-            if len(found) > count // 2:
-                allowed ^= in_graph
-                allowed[found] = True
-        keys = np.flatnonzero(allowed)
-        return keys if len(keys) <= count else best(keys, self.cosines(query, keys), count)
-
     def digest(self, keys: Keys) -> str:
         """Changes if any of these vectors is changed or gone."""
         self._reserve(int(keys.max(initial=0)) + 1)
@@ -95,7 +85,42 @@ class Vectors:
             codes = np.frombuffer(b"".join(code for _, code in lot), np.int8).reshape(len(lot), self.dimension)
             self._reserve(int(keys.max()) + 1)
             self._codes[keys] = codes
-            self._scales[keys] = 1 / np.maximum(np.linalg.norm(codes.astype(np.float32), axis=1), 1)
+            floats = codes.astype(np.float32)
+            self._scales[keys] = 1 / np.sqrt(np.maximum(np.einsum("ij,ij->i", floats, floats), 1))
+            self._present[keys] = True
 
     def _reserve(self, size: int) -> None:
         self._codes, self._scales = grown(self._codes, size), grown(self._scales, size)
+        self._present = grown(self._present, size)
+
+
+class Surroundings:
+    """The passages near one vector. Searches under several filters share one walk of the graph."""
+
+    def __init__(self, vectors: Vectors, query: Floats) -> None:
+        self._vectors, self._query = vectors, query
+        self._found: Keys = np.zeros(0, np.int64)
+
+    def nearest(self, allowed: Mask, count: int) -> Keys:
+        """The `count` nearest passages among those allowed, in no order."""
+        vectors = self._vectors
+        allowed = allowed & vectors.present(len(allowed))
+        in_graph = allowed & vectors.graph.members(len(allowed))
+        if (found := self._from_graph(in_graph, count)) is not None:
+            allowed ^= in_graph
+            allowed[found] = True
+        keys = np.flatnonzero(allowed)
+        return keys if len(keys) <= count else best(keys, vectors.cosines(self._query, keys), count)
+
+    def _from_graph(self, allowed: Mask, count: int) -> Keys | None:
+        """None when a scan is quicker. Asking for more and filtering after beats hnswlib's filter, a call per node."""
+        graph, reachable = self._vectors.graph, int(np.count_nonzero(allowed))
+        wanted = count * graph.size // max(reachable, 1)
+        while reachable > wanted * GRAPH_COST > 0:
+            if len(self._found) < wanted:
+                self._found = graph.nearest(self._query, wanted)
+            found = self._found[self._found < len(allowed)]  # The mask may be older than the graph.
+            if len(found := found[allowed[found]]) > count // 2:
+                return found[:count]
+            wanted = max(wanted, len(self._found)) * 4
+        return None

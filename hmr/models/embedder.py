@@ -1,12 +1,15 @@
 """What the library needs from an embedder."""
 
-from collections.abc import Sequence
-from typing import Protocol
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
+CORES = min(os.cpu_count() or 1, 4)
 
 # These models were trained with a query and a document prefix, and don't declare them.
 _PREFIXES = {
@@ -43,3 +46,25 @@ def known_prefixes(model: str) -> tuple[str, str]:
 def unit(vectors: Floats) -> Floats:
     lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
     return np.asarray(vectors / np.maximum(lengths, 1e-12), dtype=np.float32)
+
+
+def in_batches(run: Callable[[list[int]], Any], lengths: list[int], room: int) -> Floats:
+    """Calls `run` with groups of positions, a core to a group, and puts the rows back in order."""
+    groups = list(_groups(lengths, room))
+    if len(groups) == 1:
+        outputs = [run(groups[0])]
+    else:
+        with ThreadPoolExecutor(CORES) as pool:
+            outputs = list(pool.map(run, groups))
+    return np.asarray(np.concatenate(outputs)[np.argsort(np.concatenate(groups))], np.float32)
+
+
+def _groups(lengths: list[int], room: int) -> Iterator[list[int]]:
+    """Of like length, shortest first, since padding costs as much as text."""
+    group: list[int] = []
+    for at in sorted(range(len(lengths)), key=lengths.__getitem__):
+        if group and (len(group) + 1) * lengths[at] > room:
+            yield group
+            group = []
+        group.append(at)
+    yield group

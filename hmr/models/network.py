@@ -1,13 +1,12 @@
 """Runs a compiled model."""
 
-import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from hmr.models.embedder import Floats
+from hmr.models.embedder import Floats, in_batches
 
 MANIFEST = "hmr.json"
 ONNX_FILE = "model.onnx"
@@ -41,9 +40,8 @@ class OnnxNetwork:
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 3
-        options.intra_op_num_threads = min(os.cpu_count() or 1, 4)
-        # Otherwise its threads spin on after each run, against the rest of the request.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
+        # Its own threads wait for each other at every layer, which on a busy machine halves the speed.
+        options.intra_op_num_threads = 1
         self._session = onnxruntime.InferenceSession(folder / ONNX_FILE, options, ["CPUExecutionProvider"])
         self._inputs = [given.name for given in self._session.get_inputs()]
 
@@ -52,9 +50,8 @@ class OnnxNetwork:
             self._tokenizer.encode(sample) if isinstance(sample, str) else self._tokenizer.encode(*sample)
             for sample in samples
         ]
-        batches = list(_batches([len(encoding) for encoding in encodings]))
-        outputs = np.concatenate([self._run_batch([encodings[at] for at in batch]) for batch in batches])
-        return np.asarray(outputs[np.argsort(np.concatenate(batches))], dtype=np.float32)
+        lengths = [len(encoding) for encoding in encodings]
+        return in_batches(lambda group: self._run_batch([encodings[at] for at in group]), lengths, BATCH_TOKENS)
 
     def _run_batch(self, encodings: list[Any]) -> Any:
         ids, mask, types = np.zeros((3, len(encodings), len(encodings[-1])), np.int64)
@@ -87,14 +84,3 @@ class TorchNetwork:
 
 
 Network = OnnxNetwork | TorchNetwork
-
-
-def _batches(lengths: list[int]) -> Iterator[list[int]]:
-    """Positions in groups of like length, shortest first, since padding costs as much as text."""
-    batch: list[int] = []
-    for at in sorted(range(len(lengths)), key=lengths.__getitem__):
-        if batch and (len(batch) + 1) * lengths[at] > BATCH_TOKENS:
-            yield batch
-            batch = []
-        batch.append(at)
-    yield batch

@@ -41,11 +41,11 @@ def gather(evidence: Evidence, wanted: int) -> Keys:
 
 def _strongest(evidence: Evidence, allowed: Mask, count: int, *, any_word: bool = True) -> Keys:
     """With `any_word`, a keyword candidate has to share a word with the query."""
-    matched = np.flatnonzero(allowed & (evidence.bm25 > 0) if any_word else allowed)
+    matched = evidence.matched[allowed[evidence.matched]] if any_word else np.flatnonzero(allowed)
     by_words = best(matched, evidence.bm25[matched], count)
-    if evidence.vector is None:
+    if evidence.surroundings is None:
         return by_words
-    return np.concatenate([by_words, evidence.index.vectors.nearest(evidence.vector, allowed, count)])
+    return np.concatenate([by_words, evidence.surroundings.nearest(allowed, count)])
 
 
 def _neighbours(evidence: Evidence, keys: Keys) -> Keys:

@@ -8,7 +8,9 @@ from hmr.index.arrays import Array, Keys, Mask
 from hmr.index.keywords import Postings
 from hmr.index.search_index import SearchIndex
 from hmr.index.terms import terms
+from hmr.index.vectors import Surroundings, similarity
 from hmr.models.embedder import Floats
+from hmr.recall.census import Census
 from hmr.recall.query import Query, forms_of
 from hmr.recall.selection import Selection
 from hmr.times import DAY, start_of
@@ -30,22 +32,29 @@ class Evidence:
     """Statistics cover only what the filters allow, so nothing hidden or learned later sways a ranking."""
 
     def __init__(
-        self, index: SearchIndex, selection: Selection, query: Query, vector: Floats | None, floor: float
+        self,
+        index: SearchIndex,
+        selection: Selection,
+        census: Census,
+        query: Query,
+        vector: Floats | None,
+        floor: float,
     ) -> None:
         self.index, self.selection, self.query, self.vector, self.floor = index, selection, query, vector, floor
         self.catalog = catalog = selection.catalog
-        self.visible = np.flatnonzero(selection.matching)
-        self.average_length = max(float(catalog["length"][self.visible].mean()), 1) if len(self.visible) else 1
+        self.census = census
+        self.surroundings = None if vector is None else Surroundings(index.vectors, vector)
         self.speaker = catalog.labels["speaker"].find(query.speaker) if query.speaker else 0
         self.of_speaker = set(terms(query.speaker or ""))
         self.postings = [self._postings(term) for term in query.terms]
         self.frequencies = np.array([len(each.keys) for each in self.postings])
-        total = len(self.visible) + UNSEEN_PASSAGES
+        total = census.passages + UNSEEN_PASSAGES
         self.rarities = np.log1p((total - self.frequencies + 0.5) / (self.frequencies + 0.5)) / np.log(total)
         """Inverse document frequencies, about 1 for a word that occurs once."""
         self.bm25 = np.zeros(catalog.size, np.float32)
         for rarity, (keys, counts) in zip(self.rarities, self.postings, strict=True):
-            self.bm25[keys] += rarity * saturated(counts, catalog["length"][keys] / self.average_length)
+            self.bm25[keys] += rarity * saturated(counts, catalog["length"][keys] / census.average_length)
+        self.matched = np.flatnonzero(self.bm25 > 0)
 
     @cached_property
     def day_ranges(self) -> list[tuple[int, int]]:
@@ -61,8 +70,7 @@ class Evidence:
         return found
 
     def similarity(self, cosines: Array) -> Array:
-        """Cosines on one scale for every embedder: 0 for unrelated text, 1 for the same."""
-        return (cosines - self.floor) / (1 - self.floor)
+        return similarity(cosines, self.floor)
 
     def meanings(self, keys: Keys) -> Array:
         if self.vector is None:

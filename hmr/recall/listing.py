@@ -16,7 +16,7 @@ MOST_LABELS = 200
 def page(catalog: Catalog, timeline: Timeline, request: ListMemories) -> Page:
     # Naming a time asks for what held then, unless a status says otherwise.
     status = request.status or ("current" if request.as_of else None)
-    catalog, wanted, holding, faded = select(catalog, timeline, request)
+    catalog, wanted, holding, faded, _ = select(catalog, timeline, request)
     if request.pinned is not None:
         wanted &= catalog["pinned"] == request.pinned
     if request.tier:

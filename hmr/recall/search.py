@@ -13,6 +13,7 @@ from hmr.inputs import Recall
 from hmr.models.on_demand import OnDemand
 from hmr.names import opening
 from hmr.recall import briefing, deep, packing, ranking, recency
+from hmr.recall.census import Censuses
 from hmr.recall.evidence import Evidence
 from hmr.recall.query import Query, read_query
 from hmr.recall.ranking import Ranked
@@ -45,6 +46,7 @@ class Searcher:
     def __init__(self, workspace: Workspace, reranker: OnDemand) -> None:
         self._workspace = workspace
         self._reranker = reranker
+        self._censuses = Censuses()
 
     def recall(self, request: Recall) -> Recalled:
         search = self.prepare(request)
@@ -88,7 +90,8 @@ class Searcher:
         vector, floor = None, 0.0
         if embedded and embedding.fits(embedded):
             vector, floor = embedded.vectors[0], embedded.made_by.floor
-        return Evidence(index, select(index.catalog, timeline, search.request), search.query, vector, floor)
+        selection = select(index.catalog, timeline, search.request)
+        return Evidence(index, selection, self._censuses.of(selection), search.query, vector, floor)
 
     def _read_deeply(self, search: Search) -> None:
         """The cross-encoder is slow, so it runs between two holds of the lock."""

@@ -17,6 +17,8 @@ class Selection(NamedTuple):
     matching: Mask
     holding: Mask
     faded: Mask
+    scope: tuple[object, ...] | None
+    """Equal for requests whose filters match the same passages. None when looking at past knowledge."""
 
 
 def select(catalog: Catalog, timeline: Timeline, filters: Filters) -> Selection:
@@ -39,7 +41,8 @@ def select(catalog: Catalog, timeline: Timeline, filters: Filters) -> Selection:
         matching &= catalog.tagged(tag)
     begun = matching & catalog["listed"] & (catalog["holds_from"] <= timeline.as_of)
     holding = begun & (timeline.as_of < catalog["holds_to"])
-    return Selection(catalog, matching, holding, begun ^ holding)
+    scope = filters.project, filters.namespace, filters.memory_type, filters.include_untrusted, *filters.tags
+    return Selection(catalog, matching, holding, begun ^ holding, scope if timeline.known_at == NOW else None)
 
 
 def _as_known(timeline: Timeline, key: int) -> dict[str, Any]:

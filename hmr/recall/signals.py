@@ -8,12 +8,12 @@ import numpy as np
 from hmr.index.arrays import Array, Keys, best
 from hmr.index.terms import is_identifier
 from hmr.models.embedder import unit
+from hmr.recall.census import SAMPLE
 from hmr.recall.evidence import DAYS_AFTER, Evidence, saturated
 from hmr.times import DAY, FOREVER, start_of
 
 Signals = dict[str, Array]
 
-TYPICAL_SAMPLE = 200
 THEME_FROM = 15
 LONG_ENOUGH = 40
 
@@ -56,16 +56,16 @@ def _words(evidence: Evidence, keys: Keys, counts: Array) -> Signals:
 def _meaning(evidence: Evidence, keys: Keys, meanings: Array) -> Signals:
     if evidence.vector is None:
         return {"meaning": meanings}
-    vectors, visible = evidence.index.vectors, evidence.visible
+    vectors, census = evidence.index.vectors, evidence.census
     present = vectors.present(evidence.catalog.size)[keys]
     found = {"meaning": meanings}
     # In a small store, each passage is mostly typical of itself.
-    trust = len(visible) / (len(visible) + TYPICAL_SAMPLE / 2)
+    trust = census.passages / (census.passages + SAMPLE / 2)
     if evidence.query.asks_advice:
         theme = unit(vectors.mean(best(keys, meanings, THEME_FROM)))
         found["theme"] = evidence.similarity(vectors.cosines(theme, keys)) * present * trust
     else:
-        centre = vectors.mean(visible[:: len(visible) // TYPICAL_SAMPLE + 1])
+        centre = vectors.mean(census.sample)
         found["typical"] = evidence.similarity(vectors.cosines(centre, keys)) * present * trust
     return found
 
@@ -116,7 +116,7 @@ def _conversation(evidence: Evidence, keys: Keys, counts: Array, meanings: Array
     # Where a neighbour is missing, an ordinary one stands in for it.
     context = np.where(around > 0, near_meanings, meanings * 0.6)
     window_length = catalog["length"][keys] + catalog["length"][around].sum(axis=0)
-    window = saturated(counts + near_counts.sum(axis=1), window_length / (5 * evidence.average_length))
+    window = saturated(counts + near_counts.sum(axis=1), window_length / (5 * evidence.census.average_length))
     known = evidence.rarities * (evidence.frequencies > 0)
     asked = catalog["asks"][around[0]]
     within = {
@@ -135,11 +135,9 @@ def _conversation(evidence: Evidence, keys: Keys, counts: Array, meanings: Array
 
 def _session_scores(evidence: Evidence, keys: Keys) -> Array:
     """BM25 with each whole session as one document."""
-    sessions, visible = evidence.catalog["session"], evidence.visible
-    lengths = np.bincount(sessions[visible], evidence.catalog["length"][visible])
-    lengths[0] = 0
-    # The length of the session that the average turn is in.
-    usual = max(float(lengths @ lengths) / max(float(lengths.sum()), 1), 1)
+    sessions, census = evidence.catalog["session"], evidence.census
     own = sessions[keys]
-    counts = [np.bincount(sessions[holders], counts, len(lengths))[own] for holders, counts in evidence.postings]
-    return np.asarray(evidence.rarities @ saturated(np.reshape(counts, (-1, len(keys))), lengths[own] / usual))
+    lengths = census.session_lengths.take(own, mode="clip") / census.usual_session_length
+    size = int(own.max()) + 1
+    counts = [np.bincount(sessions[holders], counts, size)[own] for holders, counts in evidence.postings]
+    return np.asarray(evidence.rarities @ saturated(np.reshape(counts, (-1, len(keys))), lengths))

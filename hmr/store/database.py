@@ -9,13 +9,15 @@ import sqlcipher3
 import sqlite_utils
 
 from hmr.errors import Damaged, DiskFull, HMRError, Unavailable
+from hmr.pace import Pace
 
 Parameters = Sequence[Any] | Mapping[str, Any]
 
 # SQLite reports a quota or a file-size limit as a failed write, not as a full disk.
 _NO_ROOM = ("SQLITE_FULL", "SQLITE_IOERR_WRITE", "SQLITE_IOERR_SHMSIZE", "SQLITE_IOERR_FSYNC")
 WAY_BACK = "With the daemon stopped, `hmr restore` puts the newest backup in its place, and keeps this file."
-_DAMAGED = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
+DAMAGED = f"The database is damaged. {WAY_BACK}"
+_CORRUPT = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 _OUT_OF_REACH = ("SQLITE_READONLY", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_BUSY", "SQLITE_PERM")
 
 
@@ -26,16 +28,25 @@ class Database:
         self._connection = connection
         self._lock = threading.RLock()
         self._closed = False
+        self.pace = Pace()
+        self.damaged = False
         self.utils = sqlite_utils.Database(connection, execute_plugins=False)
 
     @contextmanager
     def reading(self) -> Iterator[None]:
         """Hold the lock, which also guards the indexes in memory."""
-        with self._lock:
+        if not self._lock.acquire(blocking=False):
+            with self.pace.serving():
+                self._lock.acquire()
+        try:
             if self._closed:
                 raise Unavailable("The store is closed.")
+            yield
+        except sqlcipher3.Error:
             with self.explained():
-                yield
+                raise
+        finally:
+            self._lock.release()
 
     @contextmanager
     def explained(self) -> Iterator[None]:
@@ -43,16 +54,16 @@ class Database:
             yield
         except sqlcipher3.Error as error:
             if known := explain(error):
+                self.damaged |= isinstance(known, Damaged)
                 raise known from error
             raise
 
     @contextmanager
     def writing(self) -> Iterator[None]:
+        if self.damaged:  # Writing could spread the damage.
+            raise Damaged(DAMAGED)
         with self.reading(), self.utils.atomic():
             yield
-
-    def give_way(self) -> None:
-        """For background work to call between its steps."""
 
     def rows(self, sql: str, parameters: Parameters = ()) -> list[Any]:
         return list(self._connection.execute(sql, parameters).fetchall())
@@ -87,14 +98,14 @@ class Database:
     def empty_log(self) -> bool:
         """Erased text lives on in the write-ahead log until this succeeds."""
         with self.reading():
-            return not self.value("PRAGMA wal_checkpoint(TRUNCATE)")
+            return not (self.damaged or self.value("PRAGMA wal_checkpoint(TRUNCATE)"))
 
     def verify(self) -> None:
         """Reads every page."""
         if self.rows("PRAGMA cipher_integrity_check")[:1] not in ([], [("database key is undefined",)]):
-            raise Damaged(f"The database is damaged. {WAY_BACK}")
+            raise Damaged(DAMAGED)
         if self.column("PRAGMA quick_check(1)") != ["ok"]:
-            raise Damaged(f"The database is damaged. {WAY_BACK}")
+            raise Damaged(DAMAGED)
 
     def close(self) -> None:
         with self._lock:
@@ -107,8 +118,8 @@ def explain(error: Exception) -> HMRError | None:
     name = getattr(error, "sqlite_errorname", "")
     if name.startswith(_NO_ROOM):
         return DiskFull("The disk is full or refused the write, so nothing was saved. Make room and try again.")
-    if name.startswith(_DAMAGED):
-        return Damaged(f"The database is damaged. {WAY_BACK}")
+    if name.startswith(_CORRUPT):
+        return Damaged(DAMAGED)
     if name.startswith(_OUT_OF_REACH):
         return Unavailable(f"The database cannot be used ({name}). Check its folder's disk and permissions.")
     return None

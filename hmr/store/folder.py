@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from hmr.errors import CannotOpen, Damaged, DiskFull
 from hmr.settings import Settings
 from hmr.store import backups
-from hmr.store.connections import PLAIN_HEADER, configure, connect, untouched
+from hmr.store.connections import PLAIN_HEADER, configure, connect, frozen, untouched
 from hmr.store.database import WAY_BACK, Database, explain
 from hmr.store.files import make_private_folder, replacing
 from hmr.store.keys import Key, key_for_new_store, keys_to_try
@@ -33,11 +33,12 @@ def open_folder(settings: Settings) -> Iterator[tuple[Database, Key | None]]:
             key = checked_key(path, settings) if path.exists() else _create(path, settings)
             _warn_of(key, settings)
             _sign(settings)
-            db = stack.enter_context(closing(connect(path, key)))
-            configure(db)
-            if migrations.pending(db.utils):
-                log.info("Upgrading the store, after a backup to %s.", backups.take(path, key, "upgrade", keep=1))
-                migrations.apply(db.utils)
+            stack.callback(_close, db := connect(path, key), path, key)
+            with db.explained():
+                configure(db)
+                if migrations.pending(db.utils):
+                    log.info("Upgrading the store, after a backup to %s.", backups.take(path, key, "upgrade", keep=1))
+                    migrations.apply(db.utils)
         yield db, key
 
 
@@ -99,6 +100,15 @@ def checked_key(path: Path, settings: Settings) -> Key | None:
         f"The key in {keys[0] and keys[0].origin} does not open {path}: it is the wrong key, or the file is damaged. "
         "Set HMR_KEY or HMR_KEY_FILE to its key, or put a backup in its place with `hmr restore`. Nothing was changed."
     )
+
+
+def _close(db: Database, path: Path, key: Key | None) -> None:
+    with ExitStack() as stack:
+        if db.damaged:
+            # The last connection to close folds the log into the file, unless it can only read.
+            with suppress(Damaged):
+                stack.enter_context(frozen(path, key))
+        db.close()
 
 
 def _warn_of(key: Key | None, settings: Settings) -> None:

@@ -42,7 +42,7 @@ def export(workspace: Workspace, database: Path, key: Key | None, form: str) -> 
                 if len(chunk) >= CHUNK_BYTES:
                     yield bytes(chunk)
                     chunk.clear()
-                    workspace.db.give_way()
+                    workspace.db.pace.give_way()
         yield bytes(chunk)
     finally:
         with suppress(Unavailable, DiskFull):  # What was erased meanwhile could not leave the log.

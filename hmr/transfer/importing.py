@@ -78,7 +78,7 @@ class Importer:
         lot: list[Entry] = []
         size = 0
         for number, text in enumerate(text_lines(chunks), 1):
-            self._workspace.db.give_way()
+            self._workspace.db.pace.give_way()
             if (line := self._parsed(number, text)) is None:
                 continue
             if isinstance(line, lines.Header | lines.End):
@@ -175,8 +175,8 @@ class Importer:
         with db.reading():
             small = not imports.holds_over(db, self._run, MAX_BATCH)
         if small:  # Past that, keywords find a memory at once, and its vectors and facts follow.
-            drafts.embed(workspace.embedding, [entry.draft for entry in entries if entry.draft])
-        db.give_way()
+            drafts.embed(workspace.embedding, [entry.draft for entry in entries if entry.draft], hurry=False)
+        db.pace.give_way()
         with workspace.write() as ledger:
             if not (self._run and imports.id_of(db, self._run)):  # Or it has been taken back meanwhile.
                 self._run = imports.begin(db, self._label, ledger.now)
@@ -192,7 +192,7 @@ class Importer:
             ledger.now = max(entry.known_from or ledger.now for entry in entries)
         keys, self._to_read = self._to_read, []
         while small and keys:
-            db.give_way()
+            db.pace.give_way()
             keys = keys[len(self._backlog.read(keys, briefly=True)) :]
         self._backlog.wake()
 

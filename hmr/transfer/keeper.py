@@ -9,6 +9,7 @@ from pathlib import Path
 
 from hmr.errors import Damaged, Unavailable
 from hmr.facts.ledger import Ledger
+from hmr.facts.slots import Slots
 from hmr.records import Backup
 from hmr.settings import Settings
 from hmr.store import backups, connections, erased, memories, states
@@ -42,6 +43,9 @@ class Keeper:
         try:
             with self._copying:
                 path = backups.take(self._database, self._key, kind, keep)
+        except Damaged:
+            self._workspace.db.damaged = True  # A backup reads every row, so it may be the first to know.
+            raise
         except OSError as error:
             raise Unavailable(f"Cannot write a backup beside {self._database}: {error.strerror}.") from error
         self._workspace.db.empty_log()
@@ -78,7 +82,7 @@ class Keeper:
             with closing(connections.connect(path, self._key)) as db, db.explained():
                 connections.configure(db, journal="DELETE")
                 with db.writing():
-                    self._remove(Ledger(db, self._workspace.clock), ids)
+                    self._remove(Ledger(db, self._workspace.clock, Slots()), ids)
         except Damaged:
             log.warning("The backup %s cannot be opened, so what was erased may remain in it.", path)
         os.utime(path, ns=(was.st_atime_ns, was.st_mtime_ns))

@@ -16,7 +16,7 @@ def undo(workspace: Workspace, request: UndoImport) -> UndoneImport:
         run = imports.find(db, request.import_id)
         import_id = str(imports.id_of(db, run))
     while True:
-        db.give_way()
+        db.pace.give_way()
         with workspace.write() as ledger:
             if not (keys := imports.erasable(db, run, LOT)):
                 states = imports.erase_states(db, run)

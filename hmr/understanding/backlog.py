@@ -67,6 +67,7 @@ class Backlog:
 
     def _step(self) -> float | None:
         index, embedding = self._workspace.index, self._workspace.embedding
+        self._workspace.db.pace.give_way()
         with self._workspace.read():
             if not (keys := unread.first(self._workspace.db, "rules", 50)):
                 return None
@@ -76,7 +77,7 @@ class Backlog:
         if not keys:
             return 0.05
         self.read(keys, briefly=True)
-        return 0.001
+        return 0
 
     def _ask_model(self) -> float | None:
         db = self._workspace.db

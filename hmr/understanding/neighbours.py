@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hmr.index.arrays import best
+from hmr.index.vectors import Surroundings, similarity
 from hmr.models.embedder import Floats
 from hmr.store import claims, unread
 from hmr.store.claims import Claim
@@ -45,11 +46,11 @@ def neighbours(
             claims.memories_stating_alike(workspace.db, claim._replace(kind=statement.kind), BY_WORDS), 0.0
         )
     if vector is not None and workspace.embedding.stored:
-        keys, floor = index.vectors.nearest(vector, allowed, BY_MEANING), workspace.embedding.stored.floor
-        similarities = (index.vectors.cosines(vector, keys) - floor) / (1 - floor)
+        keys = Surroundings(index.vectors, vector).nearest(allowed, BY_MEANING)
+        similarities = similarity(index.vectors.cosines(vector, keys), workspace.embedding.stored.floor)
         pairs = zip(catalog["memory"][keys].tolist(), similarities.tolist(), strict=True)
-        found |= {key: similarity for key, similarity in pairs if similarity >= UNRELATED}
+        found |= {key: alike for key, alike in pairs if alike >= UNRELATED}
     # One that is still unread will meet this one in its own turn.
     waiting = unread.among(workspace.db, found)
-    ready = {key: similarity for key, similarity in found.items() if key != row.key and key not in waiting}
-    return Neighbours(ready, crowded=sum(similarity >= CROWDED for similarity in found.values()) > 2)
+    ready = {key: alike for key, alike in found.items() if key != row.key and key not in waiting}
+    return Neighbours(ready, crowded=sum(alike >= CROWDED for alike in found.values()) > 2)

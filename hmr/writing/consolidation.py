@@ -8,6 +8,7 @@ import numpy as np
 from hmr.errors import NotFound
 from hmr.facts.ledger import Ledger
 from hmr.index.terms import query_terms
+from hmr.index.vectors import Surroundings
 from hmr.inputs import Consolidate, Filters, Undo
 from hmr.names import new_id
 from hmr.recall.selection import select
@@ -89,7 +90,7 @@ def _near_repeats(workspace: Workspace, leaving: set[int]) -> list[Step]:
     for key in np.flatnonzero(notes)[::-1][:NEWEST]:
         with workspace.read() as timeline:
             vector = index.vectors.of(np.array([key]))[0]
-            near = index.vectors.nearest(vector, notes, 4)
+            near = Surroundings(index.vectors, vector).nearest(notes, 4)
             for other in near[(index.vectors.cosines(vector, near) >= NEAR_COSINE) & (near < key)]:
                 pair = sorted(index.catalog["memory"][[other, key]].tolist())
                 if 0 in pair or paired.intersection(pair) or questions.was_asked(workspace.db, *pair):

@@ -96,10 +96,10 @@ def is_found_otherwise(old: MemoryRow, new: MemoryRow) -> bool:
     return old.differs(new, ("content", "title", "summary", "tags", "namespace", "occurred_at"))
 
 
-def embed(embedding: Embedding, drafts: Sequence[Draft]) -> None:
+def embed(embedding: Embedding, drafts: Sequence[Draft], *, hurry: bool = True) -> None:
     share = min(PASSAGES_PER_MEMORY, max(1, PASSAGES_PER_CALL // max(len(drafts), 1)))
     texts = [[passages.text_to_embed(draft.row, *piece[:2]) for piece in draft.pieces[:share]] for draft in drafts]
-    if embedded := embedding.documents([text for own in texts for text in own]):
+    if embedded := embedding.documents([text for own in texts for text in own], hurry=hurry):
         at = 0
         for draft, own in zip(drafts, texts, strict=True):
             draft.embedded = embedded._replace(vectors=embedded.vectors[at : at + len(own)])

@@ -94,7 +94,7 @@ def save_fact(workspace: Workspace, fact: SaveFact) -> SavedFact:
 
 def is_repeat(workspace: Workspace, draft: Draft, request: Ingest) -> bool:
     """Writes nothing."""
-    ledger = Ledger(workspace.db, workspace.clock)
+    ledger = workspace.ledger()
     row, stated = _as_said(ledger, draft, request, corrects=False)
     return repeats.original_of(ledger, row, request, stated) is not None
 

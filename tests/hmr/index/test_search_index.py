@@ -3,6 +3,7 @@ import pytest
 
 from hmr.index import snapshot
 from hmr.index.graph import Graph
+from hmr.index.vectors import Surroundings
 from tests.support.api import until
 from tests.support.embedders import FakeEmbedder, word_vector
 
@@ -77,7 +78,7 @@ def test_the_graph_agrees_with_a_scan_under_filters(start):
         allowed = (random.random(index.catalog.size) < share) & (index.catalog["memory"] > 0)
         keys, query = np.flatnonzero(allowed), word_vector(f"query {share}", width=16)
         exact = keys[np.argsort(-index.vectors.cosines(query, keys))[:10]]
-        found = index.vectors.nearest(query, allowed, 30)
+        found = Surroundings(index.vectors, query).nearest(allowed, 30)
         assert set(exact) <= set(found) <= set(keys)
 
 
