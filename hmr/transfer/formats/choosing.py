@@ -16,25 +16,29 @@ _WORKINGS = {"tool-results", "subagents"}
 
 def choose(sources: list[Source]) -> tuple[list[Source], list[Source]]:
     """The records of original HMR stores, and the other files to look at."""
-    marked = {original.store_of(source.path) for source in sources}
+    marked = {store for source in sources if (store := original.store_of(source.path)) is not None}
     stored = {source: store for source in sources if (store := _store_holding(source, marked)) is not None}
     stores = set(stored.values())
     exports = {source.path.parent for source in sources if _is_chat_export(source)}
     transcripts = any(source.suffix == ".jsonl" for source in sources)
 
     def is_wanted(source: Source) -> bool:
-        if stores.intersection(source.path.parents) or (transcripts and _WORKINGS.intersection(source.path.parts)):
+        if _folders_above(source, stores) or (transcripts and _WORKINGS.intersection(source.path.parts)):
             return False
-        if exports.intersection(source.path.parents):
+        if _folders_above(source, exports):
             # The rest of an export is account details and uploads.
             return bool(_CONVERSATIONS.fullmatch(source.path.name)) or source.path.name == "memories.json"
         return source.suffix in _SUFFIXES
 
-    return list(stored), sorted(filter(is_wanted, sources), key=lambda source: source.path)
+    return list(stored), sorted(filter(is_wanted, sources), key=lambda source: source.path.parts)
 
 
-def _store_holding(source: Source, stores: set[PurePosixPath | None]) -> PurePosixPath | None:
-    above = (folder for folder in source.path.parents if folder in stores)
+def _folders_above(source: Source, among: set[PurePosixPath]) -> list[PurePosixPath]:
+    return [folder for folder in source.path.parents if folder in among] if among else []
+
+
+def _store_holding(source: Source, stores: set[PurePosixPath]) -> PurePosixPath | None:
+    above = _folders_above(source, stores)
     return next((store for store in above if original.holds_records(source.path.relative_to(store))), None)
 
 

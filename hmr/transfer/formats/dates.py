@@ -25,8 +25,11 @@ def when(value: object, order: str | None = None) -> str | None:
 
 def when_in_utc(value: object) -> str | None:
     """For programs that write UTC without saying so."""
+    # fromisoformat would take 1700100300000 for a day in the year 1700.
+    if _COUNT.fullmatch(text := str(value).strip()):
+        return when(text)
     try:
-        stated = datetime.fromisoformat(str(value).strip())
+        stated = datetime.fromisoformat(text)
     except ValueError:
         return when(value)
     return when(stated.replace(tzinfo=stated.tzinfo or UTC))

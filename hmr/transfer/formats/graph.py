@@ -18,7 +18,8 @@ def read(source: Source, options: Options) -> Iterator[Item]:
 
 
 def relation(start: object, kind: object, end: object) -> Fields:
-    subject, key, value = _name(start, "from"), _name(kind, "relationType"), _name(end, "to")
+    subject, value = _name(start, "from"), _name(end, "to")
+    key = required_text(kind, "relationType").replace("_", " ")
     fact = {"subject": subject, "key": key, "value": value, "many": True}
     return {"content": f"{subject} {key} {value}", "facts": [fact], "source": SOURCE}
 
@@ -46,5 +47,7 @@ def _observation(entity: Fields, observation: object) -> Fields:
 
 def _name(value: object, field: str) -> str:
     name = required_text(value, field).strip()
-    # The server's suggested prompt calls the user this.
-    return "user" if name == "default_user" else name.replace("_", " ")
+    if name == "default_user":  # What the server's suggested prompt calls the user.
+        return "user"
+    # Ines_Vale is a name with a space in it, but load_prefs and MAX_SIZE are spelled that way.
+    return name if name.islower() or name.isupper() else name.replace("_", " ")

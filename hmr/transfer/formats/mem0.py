@@ -2,7 +2,7 @@
 
 from bisect import insort
 from collections.abc import Iterator
-from datetime import date, timedelta
+from datetime import datetime, timedelta
 
 from hmr.transfer.formats import graph
 from hmr.transfer.formats.dates import when_in_utc
@@ -96,6 +96,6 @@ def _period(record: Fields) -> Fields:
     period = {"occurred_at": created or updated, "valid_from": start if created and start != created else None}
     if not (end := when_in_utc(record.get("expiration_date"))):
         return period
-    if len(as_text(record["expiration_date"])) == len("2026-03-05") and not end.startswith("9999"):
-        end = when_in_utc(date.fromisoformat(end[:10]) + timedelta(days=1)) or end  # Its last day still counts.
+    if isinstance(day := record["expiration_date"], str) and ":" not in day and not end.startswith("9999"):
+        end = (datetime.fromisoformat(end) + timedelta(days=1)).isoformat()  # Its last day still counts.
     return period | ({"valid_to": end} if end > start else {"archived": True})

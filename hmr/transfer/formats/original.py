@@ -31,6 +31,8 @@ def recognises(record: Fields) -> bool:
 
 def store_of(path: PurePosixPath) -> PurePosixPath | None:
     """The store's folder, if this file gives one away."""
+    if path.suffix != ".json":
+        return None
     if path.name == "schema_version.json":
         return path.parent
     if path.match("runtimes/rt_*.json"):

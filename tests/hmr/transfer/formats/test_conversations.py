@@ -28,6 +28,11 @@ def test_a_chatgpt_turn_keeps_its_words_time_speaker_and_conversation(imported):
     ]
 
 
+def test_milliseconds_that_look_like_a_compact_date_are_milliseconds(imported):
+    [turn] = imported([chatgpt(said("user", "Hi", time=1_700_100_300_000))]).records
+    assert turn["occurred_at"] == "2023-11-16T02:05:00+00:00"
+
+
 def test_only_what_chatgpt_showed_comes_in(imported):
     conversation = chatgpt(
         said("system", "Be brief."),

@@ -85,6 +85,11 @@ def test_the_graph_reads_the_same_from_its_file_and_from_read_graph(tmp_path):
     assert read(write(tmp_path / "graph.json", {"entities": GRAPH[:1], "relations": GRAPH[1:]})) == found
 
 
+def test_the_graph_knows_the_user_and_leaves_identifiers_alone(tmp_path):
+    relation = {"type": "relation", "from": "default_user", "to": "load_prefs", "relationType": "wrote"}
+    assert read(write(tmp_path / "memory.json", relation)).contents == ["user wrote load_prefs"]
+
+
 def test_our_own_export_passes_through_unchanged(tmp_path):
     found = read(write(tmp_path / "backup", as_lines(EXPORT)), project="elsewhere")
     assert (found.records, found.problems) == (EXPORT, [])
