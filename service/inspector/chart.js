@@ -31,6 +31,8 @@ export class Chart {
   rows(timelines, range) {
     this.#range = range;
     this.#periods = [];
+    // Rows are short until they are laid out, and a page that shrinks loses its scroll position.
+    this.element.style.minHeight = `${this.element.offsetHeight}px`;
     Object.assign(this.#slider, { min: Math.floor(range.from / DAY), max: Math.floor(range.to / DAY) });
     if (!this.#settling) {
       this.#slider.value = Date.parse(dayOf(chosenTime())) / DAY;
@@ -59,6 +61,7 @@ export class Chart {
         element.classList.toggle("unnamed", !named);
       });
     });
+    this.element.style.minHeight = "";
   }
 
   #row({ project, subject, namespace, key, periods, facts }) {
@@ -72,7 +75,7 @@ export class Chart {
         h("h2", null, words(spaced(clip(key, 80)))),
         h("span", { class: "meta dotted" },
           labels.map((label) => h("span", null, words(clip(label, 40)))),
-          drawn.length < periods && h("span", null, `${drawn.length} of ${periods} values`))),
+          drawn.length < periods && h("span", null, `${drawn.length} of ${periods} shown`))),
       track);
   }
 
