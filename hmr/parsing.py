@@ -26,7 +26,8 @@ def json_object(text: str, what: str) -> dict[str, Any]:
         raise NotJson(f"The {what} is not JSON: {error}.") from None
     if not isinstance(fields, dict):
         raise BadInput(f"{what}: must be a JSON object of named fields.")
-    _check_depth(fields)
+    if is_too_deep(fields):
+        raise TooLarge(_TOO_DEEP)
     return fields
 
 
@@ -44,11 +45,10 @@ def _describe(problem: ErrorDetails) -> str:
     return f"{place.removeprefix('.') or 'request'}: {problem['msg'].removeprefix('Value error, ')}"
 
 
-def _check_depth(fields: dict[str, Any]) -> None:
-    level: list[Any] = [fields]
-    for _ in range(MAX_DEPTH):
+def is_too_deep(value: Any) -> bool:
+    level = [[value]]
+    for _ in range(MAX_DEPTH + 1):
         members = (member for each in level for member in (each.values() if isinstance(each, dict) else each))
-        level = [member for member in members if isinstance(member, dict | list)]
-        if not level:
-            return
-    raise TooLarge(_TOO_DEEP)
+        if not (level := [member for member in members if type(member) in (dict, list)]):
+            return False
+    return True

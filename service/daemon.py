@@ -18,6 +18,7 @@ from hmr.settings import Settings
 from service import installation
 from service.web.app import make_app
 from service.web.guard import is_loopback
+from service.web.protocol import Protocol
 
 log = logging.getLogger("hmr.daemon")
 
@@ -43,6 +44,7 @@ def serve(settings: Settings) -> None:
             access_log=False,  # Query strings hold queries, and LLMem's hold the token.
             server_header=False,
             proxy_headers=False,
+            http=Protocol,
             ws="none",
             timeout_graceful_shutdown=5,
         )

@@ -26,6 +26,16 @@ hypothesis_settings.register_profile(
 hypothesis_settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--long", action="store_true", help="run the fault tests at full length")
+
+
+@pytest.fixture
+def length(request):
+    """Chooses between a short run's value and a long one's."""
+    return lambda short, long: long if request.config.getoption("long") else short
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     for name in list(os.environ):

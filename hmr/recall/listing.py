@@ -5,10 +5,11 @@ import numpy as np
 from hmr.facts.timeline import Timeline
 from hmr.index.arrays import Mask
 from hmr.index.catalog import Catalog
-from hmr.inputs import Filters, ListMemories, Viewpoint
+from hmr.inputs import Filters, ListMemories, Status, Viewpoint
 from hmr.names import position
-from hmr.recall.selection import select
+from hmr.recall.selection import Selection, select
 from hmr.records import LabelCount, Labels, Memory, Page
+from hmr.store import claims
 
 MOST_LABELS = 200
 
@@ -16,7 +17,8 @@ MOST_LABELS = 200
 def page(catalog: Catalog, timeline: Timeline, request: ListMemories) -> Page:
     # Naming a time asks for what held then, unless a status says otherwise.
     status = request.status or ("current" if request.as_of else None)
-    catalog, wanted, holding, faded, _ = select(catalog, timeline, request)
+    selection = select(catalog, timeline, request)
+    catalog, wanted = selection.catalog, selection.matching.copy()
     if request.pinned is not None:
         wanted &= catalog["pinned"] == request.pinned
     if request.tier:
@@ -24,11 +26,7 @@ def page(catalog: Catalog, timeline: Timeline, request: ListMemories) -> Page:
     if request.cursor:
         wanted &= catalog["memory"] < position(request.cursor)
     if status:
-        unlisted: Mask = ~catalog["listed"]
-        # Only a memory whose standing has been changed by another can have a gap in it.
-        over = faded | (holding & (catalog["changed_at"] > catalog["known_from"]))
-        likely = {"current": holding, "future": ~(holding | faded), "ended": over, "superseded": over | ~holding}
-        wanted &= likely.get(status, unlisted)
+        wanted &= _may_be(status, selection, timeline)
 
     found: list[Memory] = []
     last = 0
@@ -41,6 +39,16 @@ def page(catalog: Catalog, timeline: Timeline, request: ListMemories) -> Page:
             found.append(Memory(**timeline.fields(row, standing)))
             last = key
     return Page(memories=found, next_cursor=None, warnings=request.notices())
+
+
+def _may_be(status: Status, selection: Selection, timeline: Timeline) -> Mask:
+    """Only its standing says for sure, and that is too slow to work out for a whole store."""
+    catalog, holding, faded = selection.catalog, selection.holding, selection.faded
+    if status == "ended":
+        return np.isin(catalog["memory"], claims.memories_with_an_end(timeline.db))
+    if status == "superseded":
+        return np.isin(catalog["memory"], claims.memories_with_a_rival(timeline.db))
+    return {"current": holding, "future": ~(holding | faded)}.get(status, ~catalog["listed"])
 
 
 def labels(catalog: Catalog, timeline: Timeline, request: Viewpoint) -> Labels:

@@ -128,6 +128,19 @@ def memories_stating_alike(db: Database, claim: Claim, limit: int) -> list[int]:
     )
 
 
+def memories_with_an_end(db: Database) -> list[int]:
+    """Those that were ever given an end, and those in a slot with a value that was."""
+    return db.column(f"""SELECT key FROM memories WHERE valid_to < {FOREVER} UNION SELECT memory FROM versions
+        UNION SELECT memory FROM claims WHERE slot IN (SELECT slot FROM claims WHERE valid_to < {FOREVER})""")
+
+
+def memories_with_a_rival(db: Database) -> list[int]:
+    """Those that were ever replaced, and those in a slot where one value can displace another."""
+    return db.column("""SELECT old FROM links UNION SELECT memory FROM claims WHERE slot IN (
+        SELECT slot FROM claims GROUP BY slot HAVING count(*) > 1 AND max(NOT many OR corrects)
+        UNION SELECT slot FROM links CROSS JOIN claims ON memory = old)""")
+
+
 def any_extracted(db: Database) -> bool:
     return bool(db.value("SELECT 1 FROM claims WHERE origin = 'rules' LIMIT 1"))
 

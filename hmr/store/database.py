@@ -19,6 +19,13 @@ WAY_BACK = "With the daemon stopped, `hmr restore` puts the newest backup in its
 DAMAGED = f"The database is damaged. {WAY_BACK}"
 _CORRUPT = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 _OUT_OF_REACH = ("SQLITE_READONLY", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_BUSY", "SQLITE_PERM")
+# A failure inside an SQL function, such as the one that copies a database, keeps only its message.
+_BY_MESSAGE = {
+    "database disk image is malformed": "SQLITE_CORRUPT",
+    "file is not a database": "SQLITE_NOTADB",
+    "database or disk is full": "SQLITE_FULL",
+    "disk I/O error": "SQLITE_IOERR",
+}
 
 
 class Database:
@@ -116,6 +123,7 @@ class Database:
 def explain(error: Exception) -> HMRError | None:
     """The remedy for a failure of the disk. Anything else is a bug, and gives None."""
     name = getattr(error, "sqlite_errorname", "")
+    name = _BY_MESSAGE.get(str(error), name) if name == "SQLITE_ERROR" else name
     if name.startswith(_NO_ROOM):
         return DiskFull("The disk is full or refused the write, so nothing was saved. Make room and try again.")
     if name.startswith(_CORRUPT):

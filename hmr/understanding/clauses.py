@@ -63,7 +63,8 @@ def asserted(words: list[Word]) -> tuple[list[Word], bool] | None:
     if any(word.low == ":" and after.low in ("i", "my") for word, after in pairwise(words[:7])):
         return None
     opens_a_question = words and words[0].low in SENTENCE["question_openers"] and words[1:2] and words[1].low != "not"
-    return None if not words or opens_a_question else (words, correcting)
+    asks_for_something = SENTENCE["requests"].length_at(words, int(bool(words) and words[0].low == "please"))
+    return None if not words or opens_a_question or asks_for_something else (words, correcting)
 
 
 def split(words: list[Word]) -> Iterator[list[Word]]:

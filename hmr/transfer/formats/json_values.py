@@ -5,11 +5,12 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple, TextIO
 
+from hmr.parsing import MAX_DEPTH, is_too_deep
+from hmr.transfer.decoding import MAX_LINE
 from hmr.transfer.formats.items import BadFile, Fields, Item, Problem
 from hmr.transfer.formats.sources import Source
-from hmr.transfer.formats.text import CHUNK, MAX_LINE, TOO_LONG, head_of, open_text
+from hmr.transfer.formats.text import CHUNK, TOO_LONG, head_of, open_text
 
-MAX_DEPTH = 64
 MAX_VALUE = 64 << 20
 LINE_SUFFIXES = (".jsonl", ".ndjson")
 # The names under which a file's outermost object holds its records.
@@ -33,7 +34,7 @@ def values_of(source: Source) -> Iterator[Value | Problem]:
     read = _by_line if _is_lines(source) else _by_value
     with open_text(source) as text:
         for found in read(text):
-            yield Problem(found.place, _TOO_DEEP) if isinstance(found, Value) and _too_deep(found.value) else found
+            yield Problem(found.place, _TOO_DEEP) if isinstance(found, Value) and is_too_deep(found.value) else found
 
 
 def read_objects(source: Source, read: Callable[[str, Fields], Iterable[Item]]) -> Iterator[Item]:
@@ -208,12 +209,3 @@ def _end_of(pattern: re.Pattern[str], text: str, start: int = 0) -> int:
 def _not_json(error: ValueError) -> str:
     reason = error.msg.removesuffix(" at") if isinstance(error, json.JSONDecodeError) else "a number is too long"
     return f"is not JSON: {reason[0].lower()}{reason[1:]}."
-
-
-def _too_deep(value: Any) -> bool:
-    level = [[value]]
-    for _ in range(MAX_DEPTH + 1):
-        members = (member for each in level for member in (each.values() if isinstance(each, dict) else each))
-        if not (level := [member for member in members if type(member) in (dict, list)]):
-            return False
-    return True

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-import yaml  # type: ignore[import-untyped]
+import yaml
 
 from hmr.transfer.formats import columns
 from hmr.transfer.formats.blocks import blocks_of

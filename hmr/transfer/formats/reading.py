@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from hmr.errors import BadInput
+from hmr.transfer.decoding import MAX_LINE
 from hmr.transfer.formats import original, sources
 from hmr.transfer.formats.choosing import choose
 from hmr.transfer.formats.detection import ORIGINAL, OWN_EXPORT, Format, Unrecognised, detect
 from hmr.transfer.formats.items import BadFile, Fields, Notice, Options, Problem, Record
 from hmr.transfer.formats.sources import Source
-from hmr.transfer.formats.text import MAX_LINE, TOO_LONG
+from hmr.transfer.formats.text import TOO_LONG
 
 _HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 

@@ -7,11 +7,12 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
+from hmr.transfer.decoding import MAX_LINE
 from hmr.transfer.formats import columns
 from hmr.transfer.formats.dates import order_of
 from hmr.transfer.formats.items import BadFile, Fields, Item, Notice, Options, Problem, Record, attempt
 from hmr.transfer.formats.sources import Source
-from hmr.transfer.formats.text import MAX_LINE, head_of, lines_of
+from hmr.transfer.formats.text import head_of, lines_of
 
 SUFFIXES = (".csv", ".tsv")
 HEADER_WITHIN = 30

@@ -10,10 +10,10 @@ from typing import TextIO
 
 import charset_normalizer
 
+from hmr.transfer.decoding import MAX_LINE
 from hmr.transfer.formats.items import BadFile
 from hmr.transfer.formats.sources import Source
 
-MAX_LINE = 16 << 20
 CHUNK = 1 << 16
 TOO_LONG = f"is longer than the limit of {MAX_LINE >> 20} MiB."
 

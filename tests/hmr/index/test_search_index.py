@@ -96,7 +96,7 @@ def test_common_words_stay_current_in_the_cache(api):
     api.save("note after note")
     assert keywords.postings("note").counts.tolist() == [1] * 60 + [2]
     api.delete(first)
-    assert len(keywords.postings("note").keys) == 60
+    assert sorted(api.found("note", top_k=200)) == sorted([*NOTES[1:], "note after note"])
 
 
 def test_a_term_read_during_a_write_counts_the_new_passage_once(api):

@@ -40,6 +40,8 @@ def test_what_is_drawn(text, subject, key, value):
     "text",
     [
         "Is my editor Emacs?",
+        "Explain Docker containers in simple terms.",
+        "Please describe how the cache works in Redis.",
         "do i live in denver",
         "If I get the job, I live in Denver.",
         "I wish I lived in Denver.",

@@ -1,0 +1,132 @@
+"""SIGKILL at random moments."""
+
+import json
+import random
+import shutil
+import threading
+import time
+from collections import Counter
+from contextlib import closing, suppress
+from itertools import count
+
+import httpx2
+
+from hmr import Settings
+from hmr.store import connections, keys
+from hmr.transfer import maintenance
+from tests.support.api import contents, until
+
+BATCH = 20
+
+
+class Writer:
+    """Writes in every way at once until the daemon dies, and remembers what was acknowledged."""
+
+    def __init__(self):
+        self.acknowledged, self.failures, self.imports = {}, [], []
+        self._numbers = count()
+
+    def words(self):
+        return f"The parcel code is zq{next(self._numbers)}x"
+
+    def keep(self, *memories):
+        self.acknowledged |= {memory["id"]: memory["content"] for memory in memories}
+
+    def save(self, daemon):
+        self.keep(daemon.save(self.words()))
+
+    def batch(self, daemon):
+        self.keep(*daemon.save_all([self.words() for _ in range(BATCH)], source=f"batch {next(self._numbers)}"))
+
+    def supersede(self, daemon):
+        words = self.words()
+        self.keep(old := daemon.save(words, facts=[{"key": f"locker {next(self._numbers) % 5}", "value": words[19:]}]))
+        self.keep(daemon.save(self.words(), supersedes=old["id"]))
+
+    def bring_in(self, daemon):
+        self.imports.append(texts := [self.words() for _ in range(40)])
+        daemon.call("POST", "/import", content=lines(texts), params={"label": texts[0]})
+
+    def reindex(self, daemon):
+        daemon.post("/reindex")
+
+    def until_it_dies(self, action, daemon):
+        try:
+            with suppress(httpx2.TransportError):
+                while True:
+                    action(daemon)
+        except AssertionError as error:
+            self.failures.append(error)
+
+
+def lines(texts):
+    return "\n".join(json.dumps({"content": text}) for text in texts)
+
+
+def stored(daemon):
+    records = map(json.loads, daemon.http.get("/export").content.splitlines())
+    return [record for record in records if record["record"] == "memory"]
+
+
+def check(daemon, writer, chance, fresh):
+    for texts in writer.imports:
+        assert daemon.call("POST", "/import", content=lines(texts), params={"label": texts[0]})["failed"] == 0
+    memories = stored(daemon)
+    assert writer.failures == []
+    assert writer.acknowledged.items() <= {memory["id"]: memory["content"] for memory in memories}.items()
+    assert set(Counter(memory["source"] for memory in memories if memory["source"]).values()) <= {BATCH}
+    times = Counter(contents(memories))
+    assert {times[text] for texts in writer.imports for text in texts} | set(times.values()) <= {1}
+    assert set(Counter(fact["key"] for fact in daemon.get("/facts", subject="user")["facts"]).values()) <= {1}
+    writer.imports.clear()
+    # The last to be acknowledged are the likeliest to be lost.
+    for memory_id in fresh[-10:] + chance.sample(fresh, min(10, len(fresh))):
+        reply = daemon.recall(writer.acknowledged[memory_id].split()[-1])
+        assert memory_id in [hit["id"] for hit in reply["memories"] + reply["faded_memories"]]
+
+
+def test_kills_during_writes(launch, model_server, length, folder):
+    chance, total = random.Random(1), 0
+    for _ in range(length(1, 9)):  # Several stores, so that a reindex is short enough to be killed at its end too.
+        writer, daemon = Writer(), launch(**model_server.environment).ready()
+        for _ in range(length(3, 20)):
+            before = len(writer.acknowledged)
+            actions = [writer.save, writer.batch, writer.supersede, writer.bring_in, writer.reindex]
+            threads = [threading.Thread(target=writer.until_it_dies, args=[each, daemon]) for each in actions]
+            for thread in threads:
+                thread.start()
+            time.sleep(chance.uniform(0.05, 0.8))
+            daemon.kill()
+            for thread in threads:
+                thread.join()
+            daemon = launch(**model_server.environment).ready()
+            check(daemon, writer, chance, list(writer.acknowledged)[before:])
+            model_server.requests.clear()
+        daemon.stop()
+        assert maintenance.check(Settings(), folder / "memory.db").memories >= len(writer.acknowledged) > 0
+        total += len(writer.acknowledged)
+        shutil.rmtree(folder)
+    print(f"\n{total:,} acknowledged saves survived")
+
+
+def test_kills_during_a_migration(launch, model_server, length, folder, tmp_path):
+    daemon, chance = launch(**model_server.environment).ready(), random.Random(2)
+    daemon.save_all([f"Crate {number} holds {'plums ' * 80}" for number in range(length(50, 500))])
+    daemon.wait_until_synced()
+    before = stored(daemon)
+    daemon.stop()
+    with closing(connections.connect(folder / "memory.db", keys.read_key(Settings().key_file))) as db:
+        db.utils.executescript("""DROP TABLE imported; DROP TABLE imports; DROP TABLE erased;
+                                  DELETE FROM _sqlite_migrations WHERE name = 'imports_and_backups'""")
+    old = folder.rename(tmp_path / "old")
+    for _ in range(length(1, 20)):
+        shutil.copytree(old, folder)
+        daemon = launch(**model_server.environment)
+        until((folder / "backups").exists)
+        time.sleep(chance.uniform(0, 0.12))
+        daemon.kill()
+        daemon = launch(**model_server.environment).ready()
+        assert stored(daemon) == before
+        daemon.stop()
+        assert maintenance.check(Settings(), next(folder.glob("backups/*-upgrade.db"))).memories == len(before)
+        shutil.rmtree(folder)
