@@ -5,9 +5,12 @@ import threading
 from collections.abc import Callable
 
 from hmr.errors import HMRError
+from hmr.pace import in_background
 
 log = logging.getLogger(__name__)
 
+# Between two holds of the lock, or the thread that let it go would take it again before any other.
+BREATH = 0.0003
 # It doubles while the failure lasts.
 FIRST_PAUSE, LONGEST_PAUSE = 1.0, 60.0
 
@@ -33,6 +36,7 @@ class Worker:
         if self._thread.is_alive():
             self._thread.join(patience)
 
+    @in_background()
     def _run(self) -> None:
         pause = FIRST_PAUSE
         while True:
@@ -40,7 +44,8 @@ class Worker:
             if self._stopping.is_set():
                 return
             try:
-                self._woken.wait(self._step())
+                wait = self._step()
+                (self._stopping if wait == BREATH else self._woken).wait(wait)
                 pause = FIRST_PAUSE
                 continue
             except (HMRError, OSError) as error:

@@ -6,7 +6,7 @@ from hmr.facts.periods import periods, shares
 from hmr.store import claims
 from hmr.store.database import Database
 
-MOST_CACHED_CLAIMS = 20_000
+MOST_CACHED_CLAIMS = 10_000
 
 
 class Slot:

@@ -6,6 +6,7 @@ from concurrent.futures import Future
 from hmr.errors import IndexMismatch, ModelUnavailable
 from hmr.index.embedding import Embedding
 from hmr.index.vectors import encode
+from hmr.pace import in_background
 from hmr.records import Progress
 from hmr.store import passages
 from hmr.store.database import Database
@@ -36,6 +37,7 @@ class Reindexer:
                 self.progress = self._running = None
         outcome.result()
 
+    @in_background()
     def _rebuild(self) -> None:
         self.progress = Progress(done=0, total=0)
         try:

@@ -16,7 +16,7 @@ from hmr.index.keywords import Keywords
 from hmr.index.vectors import Vectors
 from hmr.models.embedder import Floats
 from hmr.store.database import Database
-from hmr.worker import Worker
+from hmr.worker import BREATH, Worker
 
 log = logging.getLogger(__name__)
 
@@ -85,7 +85,7 @@ class SearchIndex:
                 self.vectors.graph = Graph(self.vectors.dimension)
             if len(waiting := self.vectors.outside_graph()):
                 self._extend_graph(waiting[:GRAPH_STEP])
-                return 0
+                return BREATH
         if not self._is_worth_saving():
             return None
         if (quiet := time.monotonic() - self._changed_at) < QUIET_SECONDS:

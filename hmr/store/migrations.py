@@ -224,3 +224,10 @@ def imports_and_backups(db: Database) -> None:
     -- Still to be erased from the daemon's own backups.
     CREATE TABLE erased (id TEXT PRIMARY KEY) WITHOUT ROWID;
     """)
+
+
+@migrations()
+def kept_readings(db: Database) -> None:
+    db.execute("""CREATE TABLE readings (
+        memory INTEGER PRIMARY KEY REFERENCES memories ON DELETE CASCADE, stamp TEXT NOT NULL, statements TEXT NOT NULL
+    )""")

@@ -14,6 +14,7 @@ from hmr.errors import BadInput, Immutable, NotFound, NotJson, TooLarge
 from hmr.facts.ledger import Ledger
 from hmr.inputs import MAX_BATCH, Import, Ingest
 from hmr.masking import Masker
+from hmr.pace import in_background
 from hmr.parsing import json_object
 from hmr.records import Imported, LineError
 from hmr.store import imports, states
@@ -65,6 +66,7 @@ class Importer:
         with workspace.read():
             self._run = imports.unfinished(workspace.db, self._label)
 
+    @in_background()
     def run(self, chunks: Iterable[bytes]) -> Imported:
         for lot in self._lots(chunks):
             if self._request.dry_run:

@@ -1,6 +1,7 @@
 """Takes a whole import back."""
 
 from hmr.inputs import UndoImport
+from hmr.pace import in_background
 from hmr.records import UndoneImport
 from hmr.store import erased, imports, memories
 from hmr.workspace import Workspace
@@ -9,6 +10,7 @@ from hmr.writing import erasing
 LOT = 16
 
 
+@in_background()
 def undo(workspace: Workspace, request: UndoImport) -> UndoneImport:
     """It goes a few memories a commit. If it is interrupted, calling it again finishes it."""
     db, count = workspace.db, 0

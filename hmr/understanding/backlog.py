@@ -2,18 +2,18 @@
 
 import logging
 import time
-from itertools import takewhile
 
 from hmr.errors import ModelUnavailable
+from hmr.models.embedder import Floats
 from hmr.store import claims, memories, unread
 from hmr.understanding.language_model import LanguageModel, add_facts
 from hmr.understanding.noticing import understand
-from hmr.worker import Worker
+from hmr.worker import BREATH, Worker
 from hmr.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
-SECONDS_PER_TURN = 0.008
+SECONDS_PER_TURN = 0.01
 RETRY_SECONDS = 30
 
 
@@ -56,28 +56,30 @@ class Backlog:
         index, deadline = self._workspace.index, time.monotonic() + SECONDS_PER_TURN
         with self._workspace.write() as ledger:
             for key in keys:
+                vector = index.first_vector(key)
+                if briefly and unseated and (time.monotonic() > deadline or self._awaits(vector)):
+                    break
                 unseated[key] = []
                 if unread.remove(ledger.db, "rules", key):
                     ledger.tick()
                     row = memories.get(ledger.db, key)
-                    unseated[key] = understand(self._workspace, ledger, row, index.first_vector(key))
-                if briefly and time.monotonic() > deadline:
-                    break
+                    unseated[key] = understand(self._workspace, ledger, row, vector)
         return unseated
 
+    def _awaits(self, vector: Floats | None) -> bool:
+        """A memory's vector helps to find what it contradicts, so one that is on its way is waited for."""
+        embedding = self._workspace.embedding
+        return vector is None and embedding.live is not None and not embedding.mismatch
+
     def _step(self) -> float | None:
-        index, embedding = self._workspace.index, self._workspace.embedding
         self._workspace.db.pace.give_way()
         with self._workspace.read():
             if not (keys := unread.first(self._workspace.db, "rules", 50)):
                 return None
-            if embedding.live and not embedding.mismatch:
-                # Its vector helps to find what a memory contradicts, and is on its way.
-                keys = list(takewhile(lambda key: index.first_vector(key) is not None, keys))
-        if not keys:
-            return 0.05
+            if self._awaits(self._workspace.index.first_vector(keys[0])):
+                return 0.05
         self.read(keys, briefly=True)
-        return 0
+        return BREATH
 
     def _ask_model(self) -> float | None:
         db = self._workspace.db

@@ -98,6 +98,7 @@ def content_of(words: Iterable[Word]) -> frozenset[str]:
     )
 
 
+@lru_cache(maxsize=2048)
 def scope_of(text: str) -> frozenset[str]:
     """The terms that say what a phrase is about."""
     return frozenset(query_terms(f"{text} user")) - _GENERIC

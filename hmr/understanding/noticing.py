@@ -11,12 +11,13 @@ from hmr.models.embedder import Floats
 from hmr.store import claims, memories, questions
 from hmr.store.claims import Claim, Link
 from hmr.store.memories import MemoryRow
-from hmr.times import DAY, FOREVER, local_day
+from hmr.times import DAY, FOREVER
 from hmr.understanding import slots
 from hmr.understanding.doubting import is_doubtful
 from hmr.understanding.judging import Verdict, judge
 from hmr.understanding.neighbours import neighbours
-from hmr.understanding.reading import Reading, read
+from hmr.understanding.reading import Reading
+from hmr.understanding.remembering import reading_of, statements_of
 from hmr.understanding.statement import Statement, of_claim
 from hmr.workspace import Workspace
 
@@ -43,10 +44,6 @@ class Finding(NamedTuple):
     earlier: Said
     later: Said
     verdict: Verdict
-
-
-def reading_of(row: MemoryRow) -> Reading:
-    return read(row.content, row.speaker, local_day(row.occurred_at))
 
 
 def says_only_its_facts(row: MemoryRow) -> bool:
@@ -101,8 +98,9 @@ def _findings(ledger: Ledger, own: list[Said], keys: list[int]) -> Iterator[Find
 def _said_in(ledger: Ledger, key: int) -> Iterator[Said]:
     if stated := [claim for claim in claims.of_memory(ledger.db, key) if claim.state == "accepted"]:
         row = memories.get(ledger.db, key)
+        statements = statements_of(ledger.db, row) if any(claim.origin == "rules" for claim in stated) else []
         for claim in stated:
-            matching = (each for each in reading_of(row).statements if slots.is_source_of(each, claim))
+            matching = (each for each in statements if slots.is_source_of(each, claim))
             extracted = next(matching, None) if claim.origin == "rules" else None
             yield Said(row, claim, extracted or of_claim(claim))
 
@@ -121,6 +119,8 @@ def _store(ledger: Ledger, row: MemoryRow, own: list[Said], sure: list[Finding])
         later.row is row and earlier.row.guarded and not _share_a_slot(earlier, later) for earlier, later, _ in sure
     )
     closed: list[Claim] = []
+    if own:
+        statements_of(ledger.db, row)  # Kept now, while its reading is at hand.
     for said in own:
         if waits:
             ledger.add(said.claim._replace(state="pending"))

@@ -47,7 +47,7 @@ def read(text: str, speaker: str | None, today: date) -> Reading:
     return _read(text[:MOST_CHARS], speaker, today)
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=128)
 def _read(text: str, speaker: str | None, today: date) -> Reading:
     if (speaker or "").casefold() in _MACHINES or "```" in text or not is_english(text):
         return Reading(complete=False)

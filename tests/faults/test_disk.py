@@ -25,7 +25,7 @@ def fill_and_recover(daemon, fill, make_room):
     while (response := daemon.http.post("/ingest", json={"content": f"Crate {len(saved)} " * 200})).is_success:
         saved.append(response.json()["id"])
         assert len(saved) < 500
-    assert (response.status_code, response.json()["code"]) == (507, "disk_full")
+    assert (response.status_code, response.json()["code"]) == (507, "disk_full"), response.text
     daemon.post("/ingest_batch", 507, items=[{"content": f"Jar {number} " * 200} for number in range(20)])
     daemon.call("POST", "/import", 507, content='{"content": "%s"}' % ("Jar " * 5000))
     assert daemon.found("boiler")[0] == first["content"]
