@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from benchmarks import corpus
+from benchmarks import corpus, peers
 from benchmarks.daemon import Daemon
 from hmr import Settings
 from hmr.index.vectors import encode
@@ -31,6 +31,15 @@ def kept_store(folder, size, data):
             daemon.import_all(islice(corpus.memories(data), had, size))
         daemon.settle()
     return draft.rename(place)
+
+
+def kept_peer_store(folder, peer, size, data):
+    if not (place := folder / f"{peer}-{size}").exists():
+        shutil.rmtree(draft := folder / f"{peer}.part", ignore_errors=True)
+        draft.mkdir(parents=True)
+        peers.run_peer(peer, [item["content"] for item in islice(corpus.memories(data), size)], [], draft)
+        draft.rename(place)
+    return place
 
 
 @contextmanager

@@ -24,12 +24,13 @@ def prepare(python):
         (VENV / "ready").touch()
 
 
-def run_peer(peer, texts, queries):
-    with tempfile.TemporaryDirectory() as folder:
-        job = Path(folder, "job.json")
+def run_peer(peer, texts, queries, store=None):
+    """With `store`, the peer adds to the one in that folder."""
+    with tempfile.TemporaryDirectory() as scratch:
+        job = Path(store or scratch, "job.json")
         job.write_text(json.dumps({"texts": texts, "queries": queries}))
         worker = Path(__file__).with_name("peer_worker.py")
-        subprocess.run([VENV / "bin/python", "-P", worker, peer, folder], check=True, stderr=subprocess.DEVNULL)
+        subprocess.run([VENV / "bin/python", "-P", worker, peer, job.parent], check=True, stderr=subprocess.DEVNULL)
         return json.loads(job.read_text())
 
 

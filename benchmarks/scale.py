@@ -97,16 +97,17 @@ def under_load(daemon, size, data):
     table([f"recall at {size:,} during", "recalls", "median / p99 ms"], rows)
 
 
-def beside_the_peers(daemon, data, python):
+def beside_the_peers(daemon, options, scratch):
     """Ours is measured again after each peer, since the machine's speed drifts."""
-    peers.prepare(python)
-    texts = [item["content"] for item in islice(corpus.memories(data), 10_000)]
-    queries, rows = corpus.questions(data)[::-1], []
+    peers.prepare(options.python)
+    later = [item["content"] for item in islice(corpus.memories(options.data, seed=1), 200)]
+    queries, rows = corpus.questions(options.data)[::-1], []
     for number, peer in enumerate(peers.PEERS):
+        kept = lifetime.kept_peer_store(options.stores.absolute(), peer, 10_000, options.data)
         asked = queries[300 * number :][:300]
-        done = peers.run_peer(peer, texts, asked)
+        done = peers.run_peer(peer, later, asked, shutil.copytree(kept, scratch / peer))
         ours = [seconds(daemon.post, "/recall", query=query, top_k=10) for query in asked]
-        theirs = spread(done["save_seconds"][-300:]), spread(done["recall_seconds"])
+        theirs = spread(done["save_seconds"]), spread(done["recall_seconds"])
         rows.append([peer, done["resident"] // 10**6, *theirs, spread(ours)])
     table(["at 10,000", "resident, MB", "save ms", "recall ms", "HMR's recall ms"], rows)
 
@@ -130,7 +131,7 @@ def main():
         copies = {size: shutil.copytree(folder, scratch / str(size)) for size, folder in kept.items()}
         daemons = {size: stack.enter_context(lifetime.running(folder)) for size, folder in copies.items()}
         if "peers" in parts:
-            beside_the_peers(daemons[10_000], data, options.python)
+            beside_the_peers(daemons[10_000], options, scratch)
         if "growth" in parts:
             growth(daemons, data)
         if "idle" in parts:

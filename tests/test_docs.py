@@ -6,6 +6,7 @@ import skills_ref
 
 from hmr import Settings
 from hmr.recall.ranking import WEIGHTS
+from hmr.transfer import lines
 from service.web.routes import OPERATIONS
 from tests.support.examples import http_examples, shortened
 
@@ -51,6 +52,11 @@ def test_every_route_setting_and_signal_is_documented():
     assert [each for each in OPERATIONS if f"`{each.method} {each.path}`" not in page("docs/api.md")] == []
     assert [name for name in Settings.model_fields if f"`HMR_{name.upper()}`" not in page("docs/settings.md")] == []
     assert [name for name in WEIGHTS["fact"] | WEIGHTS["advice"] if f"`{name}`" not in page("docs/ranking.md")] == []
+
+
+def test_every_field_of_an_export_is_documented():
+    names = {name for kind, line in lines._KINDS.items() for name in (kind, *line.model_fields)}
+    assert [name for name in names if f"`{name}`" not in page("docs/export.md")] == []
 
 
 def test_links_lead_somewhere():

@@ -13,8 +13,6 @@ from hmr.pace import Pace
 
 Parameters = Sequence[Any] | Mapping[str, Any]
 
-# SQLite reports a quota or a file-size limit as a failed write, not as a full disk.
-_NO_ROOM = ("SQLITE_FULL", "SQLITE_IOERR_WRITE", "SQLITE_IOERR_SHMSIZE", "SQLITE_IOERR_FSYNC")
 WAY_BACK = "With the daemon stopped, `hmr restore` puts the newest backup in its place, and keeps this file."
 DAMAGED = f"The database is damaged. {WAY_BACK}"
 _CORRUPT = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
@@ -56,11 +54,11 @@ class Database:
             self._lock.release()
 
     @contextmanager
-    def explained(self) -> Iterator[None]:
+    def explained(self, *, writing: bool = False) -> Iterator[None]:
         try:
             yield
         except sqlcipher3.Error as error:
-            if known := explain(error):
+            if known := explain(error, writing=writing):
                 self.damaged |= isinstance(known, Damaged)
                 raise known from error
             raise
@@ -69,7 +67,7 @@ class Database:
     def writing(self) -> Iterator[None]:
         if self.damaged:  # Writing could spread the damage.
             raise Damaged(DAMAGED)
-        with self.reading(), self.utils.atomic():
+        with self.reading(), self.explained(writing=True), self.utils.atomic():
             yield
 
     def rows(self, sql: str, parameters: Parameters = ()) -> list[Any]:
@@ -120,11 +118,12 @@ class Database:
             self._connection.close()
 
 
-def explain(error: Exception) -> HMRError | None:
+def explain(error: Exception, *, writing: bool = False) -> HMRError | None:
     """The remedy for a failure of the disk. Anything else is a bug, and gives None."""
     name = getattr(error, "sqlite_errorname", "")
     name = _BY_MESSAGE.get(str(error), name) if name == "SQLITE_ERROR" else name
-    if name.startswith(_NO_ROOM):
+    # SQLite reports a quota or a file-size limit as a failed write, not as a full disk.
+    if name == "SQLITE_FULL" or (writing and name.startswith("SQLITE_IOERR")):
         return DiskFull("The disk is full or refused the write, so nothing was saved. Make room and try again.")
     if name.startswith(_CORRUPT):
         return Damaged(DAMAGED)
