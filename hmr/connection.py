@@ -43,10 +43,15 @@ class Connection:
 
     def download(self, path: str, fields: Json) -> Iterator[bytes]:
         """A reply of any length. One that stops short is raised, after what came of it."""
+        from http.client import IncompleteRead
+
         with self._streaming("GET", _with_query(path, fields), None) as response:
             if response.status != 200:
                 self._read(False, response.read())
-            yield from iter(lambda: response.read(1 << 16), b"")
+            try:
+                yield from iter(lambda: response.read(1 << 16), b"")
+            except IncompleteRead:
+                raise Unavailable("The daemon stopped part of the way. `hmr status` may say why.") from None
 
     def is_up(self) -> bool:
         try:

@@ -53,3 +53,7 @@ class CannotOpen(HMRError):
     """The store is in use, damaged or from a newer release, or its key is wrong. Nothing was changed."""
 
     code = "cannot_open"
+
+
+class WrongKey(CannotOpen):
+    pass

@@ -23,6 +23,7 @@ def connect(path: Path, key: Key | None, options: str = "mode=rw") -> Database:
             raise CannotOpen("This SQLite cannot encrypt. Reinstall the sqlcipher3 package.")
         connection.execute(f"PRAGMA key = {key.literal}")
     connection.execute("PRAGMA temp_store = MEMORY")  # Temporary files are not encrypted.
+    connection.execute("PRAGMA secure_delete = ON")  # Or a page that splits leaves copies that no erasure reaches.
     return Database(connection)
 
 
@@ -37,7 +38,6 @@ def configure(db: Database, journal: str = "WAL") -> None:
         "synchronous = FULL",
         "fullfsync = ON",  # On macOS a plain fsync stops at the drive's cache.
         "foreign_keys = ON",
-        "secure_delete = ON",
         "cache_size = -16000",
         "journal_size_limit = 8000000",
     ):

@@ -9,7 +9,7 @@ from pathlib import Path
 import sqlcipher3
 from filelock import FileLock, Timeout
 
-from hmr.errors import CannotOpen, Damaged, DiskFull
+from hmr.errors import CannotOpen, Damaged, DiskFull, WrongKey
 from hmr.settings import Settings
 from hmr.store import backups
 from hmr.store.connections import PLAIN_HEADER, configure, connect, frozen, untouched
@@ -96,7 +96,7 @@ def checked_key(path: Path, settings: Settings) -> Key | None:
                     f"{path} was written by a newer release of HMR. Upgrade to open it. Nothing was changed."
                 )
             return key
-    raise CannotOpen(
+    raise WrongKey(
         f"The key in {keys[0] and keys[0].origin} does not open {path}: it is the wrong key, or the file is damaged. "
         "Set HMR_KEY or HMR_KEY_FILE to its key, or put a backup in its place with `hmr restore`. Nothing was changed."
     )

@@ -36,6 +36,10 @@ def find(db: Database, import_id: str | None) -> int:
     raise NotFound("There is no such import to take back: it never ran, or is already undone.")
 
 
+def last_started_at(db: Database) -> int:
+    return db.value("SELECT max(started_at) FROM imports") or 0
+
+
 def remove(db: Database, key: int) -> None:
     db.run("DELETE FROM imports WHERE key = ?", [key])
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from filelock import BaseFileLock, FileLock
 
-from hmr.errors import CannotOpen
+from hmr.errors import CannotOpen, WrongKey
 from hmr.settings import Settings
 from hmr.store.files import make_private_folder, replacing
 
@@ -37,7 +37,7 @@ def keys_to_try(settings: Settings, database: Path) -> list[Key]:
     if not found and settings.key_file.exists():
         found.append(read_key(settings.key_file))
     if not found:
-        raise CannotOpen(
+        raise WrongKey(
             f"{database} is encrypted or damaged, and there is no key at {settings.key_file}. "
             "Put the key file back, or set HMR_KEY_FILE or HMR_KEY. Nothing was changed."
         )

@@ -106,8 +106,12 @@ def versions(db: Database, row: MemoryRow, since: int = -FOREVER) -> list[Memory
     return found[::-1]
 
 
-def count_versions(db: Database, key: int) -> int:
-    return int(db.value("SELECT count(*) + 1 FROM versions WHERE memory = ?", [key]))
+def version_times(db: Database, memory_id: str) -> list[int]:
+    """When each version began, oldest first."""
+    sql = """SELECT known_from FROM memories WHERE id = ?1 UNION ALL
+             SELECT coalesce(fields ->> 'known_from', known_to) FROM versions
+             WHERE memory = (SELECT key FROM memories WHERE id = ?1) ORDER BY 1"""
+    return db.column(sql, [memory_id])
 
 
 def with_same_words(db: Database, row: MemoryRow) -> list[MemoryRow]:

@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from hmr import __version__
-from hmr.errors import DiskFull, Unavailable
+from hmr.errors import Damaged, DiskFull, Unavailable
 from hmr.store import connections, imports, memories, states
 from hmr.store.database import Database
 from hmr.store.keys import Key
@@ -44,6 +44,9 @@ def export(workspace: Workspace, database: Path, key: Key | None, form: str) -> 
                     chunk.clear()
                     workspace.db.pace.give_way()
         yield bytes(chunk)
+    except Damaged:
+        workspace.db.damaged = True
+        raise
     finally:
         with suppress(Unavailable, DiskFull):  # What was erased meanwhile could not leave the log.
             workspace.db.empty_log()
@@ -59,11 +62,12 @@ def _records(db: Database, now: int) -> Iterator[BaseModel]:
     yield lines.Header.model_construct(written_by=__version__, exported_at=now)
     for present in memories.every(db):
         digest = imports.digest_of(db, present.key)
+        previous = None
         for number, row in enumerate(memories.versions(db, present), 1):
             parsed = {"tags": json.loads(row.tags), "metadata": json.loads(row.metadata)}
-            yield _line(
-                lines.Version, row._asdict() | parsed | {"version": number, "import_digest": digest and digest.hex()}
-            )
+            placed = {"version": number, "previous": previous, "import_digest": digest and digest.hex()}
+            yield _line(lines.Version, row._asdict() | parsed | placed)
+            previous = row.known_from
     for kind, source in _TABLES:
         names = [name for name in kind.model_fields if name != "record"]
         for lot in db.stream(f"SELECT {', '.join(map(_column, names))} FROM {source}"):
@@ -75,6 +79,8 @@ def _records(db: Database, now: int) -> Iterator[BaseModel]:
 def _column(name: str) -> str:
     if name in _MEMORY_IDS:
         return f"(SELECT id FROM memories WHERE key = t.{name})"
+    if name == "memory_known_from":
+        return "(SELECT known_from FROM memories WHERE key = t.memory)"
     return "t.name" if name == "key" else f"t.{name}"
 
 

@@ -12,7 +12,7 @@ from hmr.facts.ledger import Ledger
 from hmr.facts.slots import Slots
 from hmr.records import Backup
 from hmr.settings import Settings
-from hmr.store import backups, connections, erased, memories, states
+from hmr.store import backups, connections, erased, imports, memories, states
 from hmr.store.folder import DATABASE
 from hmr.store.keys import Key
 from hmr.worker import Worker
@@ -70,7 +70,7 @@ class Keeper:
 
     def _is_due(self) -> bool:
         with self._workspace.read():
-            changed_at = self._workspace.changed_at() / 1e6
+            changed_at = max(self._workspace.changed_at(), imports.last_started_at(self._workspace.db)) / 1e6
         taken_at = max((path.stat().st_mtime for path in backups.of_kinds(self._database, "daily")[-1:]), default=0)
         # A time in the future means that the clock has been set back.
         is_old = abs(time.time() - taken_at) >= EVERY_SECONDS

@@ -59,6 +59,8 @@ class Version(Line):
     record: Literal["memory"] = "memory"
     id: Id
     version: Count
+    previous: Moment | None
+    """The `known_from` of the version before."""
     content: Text
     type: MemoryType
     title: Label
@@ -100,6 +102,8 @@ class FactLine(Believed):
     record: Literal["fact"] = "fact"
     id: Id
     memory: Id
+    memory_known_from: Moment
+    """Of the memory's last version."""
     project: Label
     subject: Text
     namespace: Label

@@ -3,11 +3,14 @@
 import os
 import secrets
 import shutil
-from contextlib import closing
+from contextlib import closing, suppress
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
-from hmr.errors import BadInput, CannotOpen, Damaged, NotFound
+from pydantic import SecretStr
+
+from hmr.errors import BadInput, CannotOpen, Damaged, NotFound, WrongKey
 from hmr.records import Backup
 from hmr.settings import Settings
 from hmr.store import backups, connections, keys
@@ -67,6 +70,16 @@ def check(settings: Settings, path: Path) -> Checked:
             raise CannotOpen(f"{path} is damaged. Restore an earlier backup. Nothing was changed.") from None
 
 
+def check_backup(settings: Settings, path: Path, key_file: Path | None) -> Checked:
+    try:
+        return check(settings.model_copy(update={"key": None, "key_file": key_file}) if key_file else settings, path)
+    except WrongKey:
+        raise WrongKey(
+            f"{path} is damaged, or is under another key: name that key's file with --key-file. "
+            "If it is an export, use `hmr import`. Nothing was changed."
+        ) from None
+
+
 def restore(settings: Settings, backup: Checked) -> Path | None:
     """Returns where the database that it replaced now is."""
     database = settings.storage_path / DATABASE
@@ -84,20 +97,22 @@ def restore(settings: Settings, backup: Checked) -> Path | None:
 def change_key(settings: Settings, passphrase: str | None) -> tuple[Key, list[Path]]:
     """Returns the new key, and the backups that it could not be given to.
 
-    The old key file stays beside the new, and a store opens with whichever fits, so stopping anywhere loses nothing.
+    The store comes last, and an old key file stays beside the new, so stopping anywhere loses nothing.
     """
     if passphrase is not None and (passphrase != passphrase.strip() or not passphrase.isprintable() or not passphrase):
         raise BadInput("A passphrase must be one line of text, with no space at either end.")
     with opening(database := database_of(settings)), owning(settings.storage_path):
         old = check(settings, database).key
-        copies, left = {}, []
-        for path in backups.of_kinds(database, "manual", "replaced", *backups.AUTOMATIC):
-            try:
-                copies[path] = check(settings, path).key
-            except CannotOpen:
-                left.append(path)
+        # An earlier try that was interrupted may have got as far as some of the backups.
+        tries = [settings, settings.model_copy(update={"key": SecretStr(passphrase) if passphrase else None})]
+        copies, left = {}, backups.of_kinds(database, "manual", "replaced", *backups.AUTOMATIC)
+        for path, attempt in product(left.copy(), tries):
+            with suppress(CannotOpen):
+                if path in left:
+                    copies[path] = check(attempt, path).key
+                    left.remove(path)
         new = Key(passphrase, "HMR_KEY") if passphrase else keys.renew(settings.key_file)
-        for path, key in ({database: old} | copies).items():
+        for path, key in (copies | {database: old}).items():
             _encrypt_again(path, key, new)
         (settings.storage_path / INDEX).unlink(missing_ok=True)
     return new, left

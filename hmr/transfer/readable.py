@@ -11,13 +11,12 @@ from hmr.records import Fact, Memory
 from hmr.store import memories, states
 from hmr.store.database import Database
 from hmr.times import local_day, to_moment
+from hmr.transfer.cells import guarded
 
 COLUMNS = (
     *("id", "occurred_at", "content", "status", "type", "tier", "pinned", "namespace", "project"),
     *("speaker", "session", "source", "tags", "valid_from", "valid_to"),
 )
-# Spreadsheets skip leading space, and some read the full-width signs too.
-_FORMULA = re.compile(r"[\t\r]|[\s\0\ufeff]*[=+\-@＝＋－＠]")
 _MARKUP = re.compile(r"[\\`*\[\]<>&#|~]|(?<!\w)_|_(?!\w)")
 
 
@@ -55,8 +54,7 @@ def _memories(db: Database, now: int) -> Iterator[Memory]:
 
 def _row(cells: list[str]) -> str:
     line = io.StringIO()
-    # Quoted throughout, so that a reader which splits at semicolons finds no new cell inside one.
-    csv.writer(line, quoting=csv.QUOTE_ALL).writerow("'" * bool(_FORMULA.match(cell)) + cell for cell in cells)
+    csv.writer(line, quoting=csv.QUOTE_ALL).writerow(map(guarded, cells))
     return line.getvalue()
 
 

@@ -15,16 +15,16 @@ from hmr.writing import drafts
 from hmr.writing.drafts import Draft
 
 
-def is_news(db: Database, line: lines.Version) -> bool:
-    if not (old := memories.with_id(db, line.id)):
-        return True
-    return (line.known_from, line.version) > (old.known_from, memories.count_versions(db, old.key))
+def has(db: Database, line: lines.Version) -> bool:
+    return line.known_from in memories.version_times(db, line.id)[max(0, line.version - 1) :]
 
 
 def version(workspace: Workspace, line: lines.Version, draft: Draft, ledger: Ledger, run: int) -> bool:
-    if not is_news(ledger.db, line):
+    if has(ledger.db, line):
         return False
     if old := memories.with_id(ledger.db, line.id):
+        if line.previous != old.known_from or line.known_from < old.known_from:
+            raise BadInput(f"{line.id} was edited here as well, and stays as it is. Copy what you want from this line.")
         row = draft.row._replace(key=old.key)
         memories.revise(ledger.db, old, row)
         ledger.touched.add(row.key)
@@ -60,9 +60,14 @@ def history(line: lines.History, ledger: Ledger, run: int) -> bool:
 
 
 def _claim(db: Database, line: lines.FactLine) -> Claim:
-    memory = memories.get(db, _key(db, line.memory), line.known_from)
+    key = _key(db, line.memory)
+    if line.memory_known_from not in memories.version_times(db, line.memory):
+        raise BadInput(f"This fact belongs to a version of {line.memory} that is not in this store.")
+    memory = memories.get(db, key, line.known_to - 1)
     start, quote = line.start, line.quote
-    if memory.content[start : start + len(quote)] != quote:  # The file was edited, or a secret has been masked.
+    if memory.content[start : start + len(quote)] != quote:  # The words were edited, or a secret has been masked.
+        if not stating.find_value(memory.content, line.value):
+            raise BadInput(f"{line.memory} doesn't have the words that this fact quotes.")
         start, quote = stating.cite(memory.content, line.value, None)
     own = {
         "key": 0,

@@ -186,7 +186,11 @@ def _show(report: Json) -> None:
     if samples := report.get("samples"):
         rows = [(str(each["occurred_at"] or "")[:10], each["speaker"], each["content"]) for each in samples]
         table(["said (UTC)", "speaker", "content"], rows, "")
-    others = [(report["skipped"], "already there"), (report["failed"], "failed")]
+    others = [
+        (report["imported"]["history"], "lines of history"),
+        (report["skipped"], "already there"),
+        (report["failed"], "failed"),
+    ]
     rest = "".join(f", {count:,} {outcome}" for count, outcome in others if count)
     say(f"{'Would import' if report['dry_run'] else 'Imported'} {_counted(report['imported'])}{rest}.")
     if report["import_id"]:

@@ -1,10 +1,11 @@
 """Commands that take the memory out, and keep it safe: export, backup, restore and the key."""
 
 import codecs
+import os
 import shutil
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from hmr.settings import Settings
 
 _FORMATS = {".jsonl": "jsonl", ".md": "markdown", ".csv": "csv"}
+_EXISTING = click.Path(exists=True, dir_okay=False, resolve_path=True, path_type=Path)
 
 
 @command("export memories.jsonl")
@@ -34,6 +36,8 @@ _FORMATS = {".jsonl": "jsonl", ".md": "markdown", ".csv": "csv"}
 def export(file: Path | None, output: Path | None, form: str | None) -> None:
     """Write the whole memory, unencrypted, to FILE or to standard output."""
     file = file or output
+    if file and file.is_file() and file.suffix.lower() not in (*_FORMATS, ".json", ".txt"):
+        raise click.ClickException(f"{safe(file)} is already there, and may not be an export. Choose a new name.")
     chunks = Connection().download("/export", {"format": form or _FORMATS.get(file.suffix.lower() if file else "")})
     if file and str(file) != "-":
         with _writing(file) as out:
@@ -43,14 +47,19 @@ def export(file: Path | None, output: Path | None, form: str | None) -> None:
         for text in codecs.iterdecode(chunks, "utf-8-sig"):
             click.echo(safe(text), nl=False)
     else:
-        sys.stdout.buffer.writelines(chunks)
+        with _explained("standard output"):
+            sys.stdout.buffer.writelines(chunks)
+            sys.stdout.buffer.flush()
 
 
 @command("backup /media/stick/memory.db")
-@click.argument("file", required=False, type=click.Path(path_type=Path))
+@click.argument("place", required=False, type=click.Path())
 @json_option
-def backup(file: Path | None, as_json: bool) -> None:
-    """Take an encrypted copy of the store, into FILE or the store's folder of backups."""
+def backup(place: str | None, as_json: bool) -> None:
+    """Take an encrypted copy of the store, into a new file, a folder, or by default the store's own backups."""
+    file = Path(place) if place else None
+    if place and (place == "-" or (place.endswith(("/", os.sep)) and not Path(place).is_dir())):
+        raise click.UsageError("Name a new file, or a folder that exists.")
     if file and file.is_file():
         raise click.ClickException(f"{safe(file)} is already there. Choose a new name, or name a folder.")
     try:
@@ -77,15 +86,16 @@ def backup(file: Path | None, as_json: bool) -> None:
 
 
 @command("restore /media/stick/memory.db")
-@click.argument("file", required=False, type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("file", required=False, type=_EXISTING)
 @click.option("--yes", "-y", is_flag=True, help="Don't ask first.")
 @click.option("--dry-run", is_flag=True, help="Only check the backup.")
-def restore(file: Path | None, yes: bool, dry_run: bool) -> None:
+@click.option("--key-file", type=_EXISTING, help="The backup's key, if it isn't this computer's.")
+def restore(file: Path | None, yes: bool, dry_run: bool, key_file: Path | None) -> None:
     """Check a backup, by default the newest, and put it in the store's place. Stop the daemon first."""
     from hmr.transfer import maintenance
 
     settings = _settings()
-    checked = maintenance.check(settings, file.absolute() if file else maintenance.newest_backup(settings))
+    checked = maintenance.check_backup(settings, file or maintenance.newest_backup(settings), key_file)
     say(f"{checked.path} is sound. It holds {checked.memories} memories and {checked.states} saved tasks.")
     if dry_run:
         return
@@ -131,7 +141,7 @@ def _change_key(ask: bool) -> None:
         say("Changed. From now on, start the daemon with HMR_KEY set to the new passphrase.")
     else:
         say(f"Changed. The new key is in {new.origin}. Keep a copy." + " Unset HMR_KEY." * bool(settings.key))
-    say("Backups kept elsewhere, and other stores, still need the old key. An old key file is kept beside the new.")
+    say("Backups kept elsewhere, and other stores, still need the old key, so don't throw it away yet.")
     for path in left:
         warn(f"{path} could not be opened, and was left as it is.")
 
@@ -150,15 +160,23 @@ def _unused(path: Path) -> Path:
 @contextmanager
 def _writing(path: Path) -> Iterator[BinaryIO]:
     """A file appears only once it is whole. A device or a pipe is written as it is."""
+    is_device = path.exists() and not path.is_file()
+    with (
+        _explained(path),
+        nullcontext(path) if is_device else replacing(path.resolve()) as draft,
+        draft.open("wb") as out,
+    ):
+        yield out
+
+
+@contextmanager
+def _explained(place: object) -> Iterator[None]:
     try:
-        if path.exists() and not path.is_file():
-            with path.open("wb") as out:
-                yield out
-        else:
-            with replacing(path.resolve()) as draft, draft.open("wb") as out:
-                yield out
+        yield
+    except BrokenPipeError:
+        raise  # A reader such as `head` has had enough, and click ends quietly.
     except OSError as error:
-        raise click.ClickException(safe(f"Cannot write {path}: {error.strerror}.")) from None
+        raise click.ClickException(safe(f"Cannot write {place}: {error.strerror}.")) from None
 
 
 COMMANDS = [export, backup, restore, key]

@@ -2,9 +2,10 @@
 
 import inspect
 from collections.abc import Callable, Generator
-from contextlib import aclosing, closing
+from contextlib import aclosing, closing, suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import chain
 from typing import Any, get_args, get_type_hints
 
 import anyio
@@ -15,6 +16,7 @@ from starlette.responses import Response, StreamingResponse
 from starlette.types import Message, Receive, Scope, Send
 
 from hmr.core import MemoryStore
+from hmr.errors import HMRError
 from hmr.inputs import Export, Import, Input
 from hmr.parsing import validated
 from service.web.bodies import next_chunk, parse_body, parse_query, read_body
@@ -85,14 +87,16 @@ class Download(Operation):
 
     async def respond(self, store: MemoryStore, request: Request) -> Response:
         options = validated(Export, parse_query(request))
-        return _Streamed(self.call(store, options), MEDIA_TYPES[options.format])
+        chunks = self.call(store, options)
+        first = await to_thread.run_sync(next, chunks)  # Until it is sent, a failure can still have its status.
+        return _Streamed(first, chunks, MEDIA_TYPES[options.format])
 
 
 class _Streamed(StreamingResponse):
     """Closes its source as soon as the client hangs up or stalls."""
 
-    def __init__(self, chunks: Generator[bytes, None, None], media_type: str) -> None:
-        super().__init__(chunks, headers=_PRIVATE, media_type=media_type)
+    def __init__(self, first: bytes, chunks: Generator[bytes, None, None], media_type: str) -> None:
+        super().__init__(chain([first], chunks), headers=_PRIVATE, media_type=media_type)
         self._chunks = chunks
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -100,7 +104,8 @@ class _Streamed(StreamingResponse):
             patience.deadline = anyio.current_time() + UNREAD_SECONDS
             await send(message)
 
-        with closing(self._chunks), anyio.CancelScope() as patience:
+        # A reply that is left unfinished tells the client that it failed, and /health says why.
+        with closing(self._chunks), suppress(HMRError), anyio.CancelScope() as patience:
             await super().__call__(scope, receive, send_in_time)
 
 

@@ -123,6 +123,7 @@ def report_of_damage(start):
         return str(error)
     for method, path in [("POST", "/recall?query=plums"), ("GET", "/facts"), ("GET", "/status"), ("POST", "/backup")]:
         assert api.http.request(method, path).status_code in (200, 503)
+    api.http.get("/export")
     if warning := api.health().get("warning"):
         assert api.save("Not on a damaged file", 503)["code"] == "damaged"
     api.close()

@@ -19,7 +19,12 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         api = Api(MemoryStore(Settings(storage_path=scratch, key=PASSPHRASE)))
         api.store.wait_for_embedder()
-        moments = live(api, random.Random(7), 40)
+        moments = live(api, random.Random(2), 50)
+        for value in ("tea", "coffee", "cocoa"):
+            asked = api.fact("taste/drink", value, tier="core")["questions_to_consider"]
+        api.post(f"/questions/{asked[0]['id']}", resolution="keep_old")
+        api.save("Parked on level two", tier="short_term", occurred_at="2020")
+        api.post("/consolidate")
         api.call("POST", "/import", content='{"content": "The boiler is serviced each autumn."}')
         api.wait_until_synced()
         paths = ["/memories?include_untrusted=true&limit=1000", "/facts", "/questions", "/states", "/imports"]

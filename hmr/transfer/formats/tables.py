@@ -7,6 +7,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
+from hmr.transfer.cells import unguarded
 from hmr.transfer.decoding import MAX_LINE
 from hmr.transfer.formats import columns
 from hmr.transfer.formats.dates import order_of
@@ -18,8 +19,6 @@ SUFFIXES = (".csv", ".tsv")
 HEADER_WITHIN = 30
 
 _OWN_COLUMNS = {"id", "occurred_at", "content", "status", "tier"}
-# `hmr export` puts an apostrophe before what a spreadsheet would run as a formula.
-_GUARD = re.compile(r"^'(?=[\t\r]|[\s\0\ufeff]*[=+\-@＝＋－＠])")
 _TOTAL = re.compile(r"(?:grand |sub)?totals?:?|sum", re.IGNORECASE)
 # In a table of one column, a comma is just a comma.
 _NO_SEPARATOR = "\x1f"
@@ -77,7 +76,7 @@ def _rows(source: Source, header: Header) -> Iterator[Item]:
         if isinstance(cells, csv.Error):
             yield Problem(place, _complaint(cells))
             continue
-        cells = [_GUARD.sub("", cell) if own else cell.strip() for cell in cells]
+        cells = [unguarded(cell) if own else cell.strip() for cell in cells]
         filled = [cell for cell in cells if cell.strip()]
         if not filled or cells == header.names or filled == ["```"]:
             continue

@@ -5,9 +5,12 @@ import random
 from datetime import UTC, datetime
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from hmr import inputs
+from hmr.transfer.cells import guarded, unguarded
 from tests.support.lives import live, observed
 
 
@@ -88,12 +91,43 @@ def test_an_edited_export_cannot_break_the_store(start, tmp_path):
 
 
 def test_no_cell_can_run_as_a_formula(api):
-    texts = ["=1+1", "+SUM(A1)", "-2+3", "@cmd", "\t=1", " =1", "＝1", 'fine; =1\n"so" é']
+    texts = ["=1+1", "+SUM(A1)", "-2+3", "@cmd", "\t=1", " =1", "＝1", 'fine; 1\n- "so" é']
     for text in texts:
         api.save(text, tags=[text], speaker=text)
     rows = list(csv.DictReader(io.StringIO(export(api, format="csv").decode("utf-8-sig"), newline="")))
     for column in ("content", "tags", "speaker"):
         assert [row[column] for row in rows] == [*(f"'{text}" for text in texts[:-1]), texts[-1]]
+
+
+def test_nor_where_the_separator_is_a_semicolon(api):
+    api.save("Lunch;=1+1;done\n=2+2\n- cmd|x!y")
+    cells = [cell for row in csv.reader(export(api, format="csv").decode().splitlines(), delimiter=";") for cell in row]
+    assert len(cells) == 6
+    assert not any(cell.startswith(("=", "-")) for cell in cells)
+
+
+@given(st.text("'=+- ;\n\t(a\""))
+def test_a_guard_comes_off_exactly(text):
+    assert unguarded(guarded(text)) == text
+
+
+def test_a_memory_edited_on_both_sides_keeps_its_own_words_and_facts(start, tmp_path):
+    source, target = start(), start(storage_path=tmp_path / "other")
+    memory = source.save("I work at Fernway.")
+    restore(target, export(source))
+    source.patch(memory, content="I work at Halcyon.")
+    source.patch(memory, tags=["job"])
+    before = target.patch(memory, pinned=True)
+    assert "edited here as well" in restore(target, export(source))["errors"][0]["detail"]
+    assert before.items() >= target.fresh(memory).items()
+    assert target.holding() == ["Fernway"]
+
+
+def test_what_saving_left_unmasked_is_restored_as_it_is(start, tmp_path):
+    source, target = start(), start(storage_path=tmp_path / "other")
+    memory = source.save("My wifi password is unguessable.")
+    assert restore(target, export(source))["warnings"] == []
+    assert target.fresh(memory) == source.fresh(memory)
 
 
 def test_in_markdown_a_memory_stays_text(api):

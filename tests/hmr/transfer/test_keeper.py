@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from hmr import inputs
 from hmr.transfer import keeper
 from tests.support.api import contents, until
 from tests.support.cli import hmr
@@ -42,3 +43,14 @@ def test_what_is_erased_leaves_the_daemon_s_own_backups(start, folder):
     api.close()
     hmr("restore", "--yes")
     assert contents(start().get("/memories", status="current")["memories"]) == [old["content"]]
+
+
+def test_no_copy_of_an_erased_row_is_left_between_the_others(start, folder):
+    api = start(encryption=False)
+    lines = "".join(f'{{"content": "Marmaladeville {number} {"jam " * 50}"}}\n' for number in range(60))
+    api.store.import_lines([lines.encode()], inputs.Import())
+    manual = Path(api.post("/backup")["path"])
+    manual.rename(manual.with_name("00000-daily.db"))
+    api.post("/import/undo")
+    api.wait_until_synced()
+    assert not any(b"marmaladevil" in path.read_bytes().lower() for path in folder.rglob("*") if path.is_file())

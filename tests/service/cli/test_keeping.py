@@ -31,6 +31,9 @@ def test_export_goes_to_a_private_file_or_to_standard_output(daemon, tmp_path):
     hmr("export", str(file := tmp_path / "out.csv"))
     assert file.read_text("utf-8-sig").startswith('"id","occurred_at"')
     assert file.stat().st_mode & 0o777 == 0o600
+    hmr("backup", str(backup := tmp_path / "copy.db"))
+    assert "already there" in hmr("export", str(backup), expect=1).output
+    assert "--key-file" in hmr("restore", str(file), expect=1).output
     assert "Cannot write" in hmr("export", str(tmp_path / "no" / "such"), expect=1).output
 
 
@@ -107,6 +110,23 @@ def test_a_change_of_key_that_stops_half_way_loses_nothing(start, monkeypatch):
     assert held(start()) == ["Jam"]
 
 
+def test_an_interrupted_change_to_a_passphrase_is_finished_by_running_it_again(start, monkeypatch):
+    (api := start()).save("Jam")
+    api.post("/backup")
+    api.close()
+    copy, typed = connections.copy, "a long story\n" * 2
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            connections, "copy", lambda path, *rest: sys.exit(9) if path.stem == "memory" else copy(path, *rest)
+        )
+        hmr("key", "--change", "--passphrase", typed=typed, expect=9)
+    assert held(start()) == ["Jam"]
+    assert "could not" not in hmr("key", "--change", "--passphrase", typed=typed).output
+    monkeypatch.setenv("HMR_KEY", "a long story")
+    hmr("restore", "--yes")
+    assert held(start()) == ["Jam"]
+
+
 def test_a_plain_store_takes_a_passphrase(start, folder):
     (api := start(encryption=False)).save("marmalade")
     assert "not encrypted" in api.post("/backup")["warnings"][0]
@@ -127,8 +147,6 @@ def test_the_guide_to_moving_to_a_new_computer(daemon, start, monkeypatch, tmp_p
             program, *arguments = shlex.split(line, comments=True)
             if program == "hmr":
                 hmr(*arguments)
-            elif program == "mkdir":
-                Path(arguments[-1]).mkdir(parents=True)
             else:
                 {"cp": shutil.copy}[program](*arguments)
 
@@ -137,7 +155,7 @@ def test_the_guide_to_moving_to_a_new_computer(daemon, start, monkeypatch, tmp_p
     api.save("I moved to Porto.", pinned=True)
     before = api.get("/memories")
     follow(old)
-    monkeypatch.setenv("HOME", str(tmp_path / "new home").replace(" ", "-"))
+    monkeypatch.setenv("HOME", str(tmp_path / "new-home"))
     follow(new)
     assert (moved := start()).get("/status")["storage_path"].startswith(str(Path.home()))
     assert moved.get("/memories") == before
