@@ -42,15 +42,15 @@ class Daemon:
     def connect(self):
         return http.client.HTTPConnection("127.0.0.1", self.port, timeout=3600)
 
-    def wait_for(self, condition, seconds=3600):
-        deadline = time.monotonic() + seconds
-        while time.monotonic() < deadline and self.process.poll() is None:
+    def wait_for(self, condition, seconds=4 * 3600):
+        began = time.monotonic()
+        while (waited := time.monotonic() - began) < seconds and self.process.poll() is None:
             try:
                 if condition(self.get("/health")):
                     return
             except ConnectionError:
                 self._connection.close()
-            time.sleep(0.02)
+            time.sleep(0.02 + min(waited / 200, 5))
         raise RuntimeError((self.folder / "log").read_text())
 
     def settle(self):

@@ -40,6 +40,8 @@ Count = Annotated[int, Field(ge=0, lt=2**31)]
 class Line(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False, hide_input_in_errors=True, defer_build=True)
 
+    record: str
+
 
 class Header(Line):
     record: Literal["header"] = "header"
