@@ -32,7 +32,8 @@ def changes(timeline: Timeline, wanted: FindChanges) -> Changes:
     since, until = moment_or(wanted.since, -FOREVER), moment_or(wanted.until, timeline.as_of)
     found = [
         Change(at=to_datetime(at), old=old and timeline.fact(old), new=new and timeline.fact(new))
-        for slot in _slots(timeline, FindFacts(project=wanted.project))
+        for slot in claims.slots_that_turn(timeline.db, since, until)
+        if in_scope(slot.rpartition(claims.SEPARATOR)[2], wanted.project)
         for at, old, new in _turns(timeline.periods(slot))
         if since <= at <= until
     ]

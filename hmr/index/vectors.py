@@ -101,26 +101,34 @@ class Surroundings:
         self._vectors, self._query = vectors, query
         self._found: Keys = np.zeros(0, np.int64)
 
-    def nearest(self, allowed: Mask, count: int) -> Keys:
-        """The `count` nearest passages among those allowed, in no order."""
+    def nearest(self, allowed: Mask, count: int, *, however_far: bool = True) -> Keys:
+        """The `count` nearest passages among those allowed, in no order.
+
+        Without `however_far`, a long search for them is not made: those that earlier searches met will do.
+        """
         vectors = self._vectors
         allowed = allowed & vectors.present(len(allowed))
         in_graph = allowed & vectors.graph.members(len(allowed))
-        if (found := self._from_graph(in_graph, count)) is not None:
+        if (found := self._from_graph(in_graph, count, however_far)) is not None:
             allowed ^= in_graph
             allowed[found] = True
         keys = np.flatnonzero(allowed)
         return keys if len(keys) <= count else best(keys, vectors.cosines(self._query, keys), count)
 
-    def _from_graph(self, allowed: Mask, count: int) -> Keys | None:
+    def _from_graph(self, allowed: Mask, count: int, however_far: bool) -> Keys | None:
         """None when a scan is quicker. Asking for more and filtering after beats hnswlib's filter, a call per node."""
         graph, reachable = self._vectors.graph, int(np.count_nonzero(allowed))
+        if not however_far and reachable > LOT and len(self._found):
+            return self._met(allowed)[:count]
         wanted = count * graph.size // max(reachable, 1)
         while reachable > wanted * GRAPH_COST > 0:
             if len(self._found) < wanted:
                 self._found = graph.nearest(self._query, wanted)
-            found = self._found[self._found < len(allowed)]  # The mask may be older than the graph.
-            if len(found := found[allowed[found]]) > count // 2:
+            if len(found := self._met(allowed)) > count // 2:
                 return found[:count]
             wanted = max(wanted, len(self._found)) * 4
         return None
+
+    def _met(self, allowed: Mask) -> Keys:
+        found = self._found[self._found < len(allowed)]  # The mask may be older than the graph.
+        return found[allowed[found]]

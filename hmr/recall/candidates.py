@@ -35,17 +35,20 @@ def gather(evidence: Evidence, wanted: int) -> Keys:
     if catalog["session"][keys].any():
         keys = np.union1d(keys, _neighbours(evidence, keys))
     if selection.faded.any():
-        keys = np.union1d(keys, _strongest(evidence, selection.faded, FADED))
+        # A faded memory is returned only if it is relevant, so a distant one is no use.
+        keys = np.union1d(keys, _strongest(evidence, selection.faded, FADED, however_far=False))
     return keys
 
 
-def _strongest(evidence: Evidence, allowed: Mask, count: int, *, any_word: bool = True) -> Keys:
+def _strongest(
+    evidence: Evidence, allowed: Mask, count: int, *, any_word: bool = True, however_far: bool = True
+) -> Keys:
     """With `any_word`, a keyword candidate has to share a word with the query."""
     matched = evidence.matched[allowed[evidence.matched]] if any_word else np.flatnonzero(allowed)
     by_words = best(matched, evidence.bm25[matched], count)
     if evidence.surroundings is None:
         return by_words
-    return np.concatenate([by_words, evidence.surroundings.nearest(allowed, count)])
+    return np.concatenate([by_words, evidence.surroundings.nearest(allowed, count, however_far=however_far)])
 
 
 def _neighbours(evidence: Evidence, keys: Keys) -> Keys:

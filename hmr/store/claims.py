@@ -68,6 +68,13 @@ def slots(db: Database, subject: str | None = None) -> list[str]:
     return db.column("SELECT DISTINCT slot FROM claims WHERE slot >= ? AND slot < ? ORDER BY slot", bounds)
 
 
+def slots_that_turn(db: Database, since: int, until: int) -> list[str]:
+    """A period can only begin or end where a claim does, or where a link cuts one."""
+    sql = """SELECT slot FROM claims WHERE valid_from BETWEEN ?1 AND ?2 OR valid_to BETWEEN ?1 AND ?2
+             UNION SELECT slot FROM links CROSS JOIN claims ON memory = old WHERE at BETWEEN ?1 AND ?2 ORDER BY slot"""
+    return db.column(sql, [since, until])
+
+
 def latest_slots(db: Database, before: int, known_at: int, words: str | None) -> Iterator[tuple[int, str]]:
     """Each slot with the key of its newest claim, newest first. With `words`, those whose name or a value has them."""
     sql = f"""SELECT max(key) AS latest, slot FROM claims WHERE state = 'accepted' AND {_KNOWN} GROUP BY slot
