@@ -55,6 +55,8 @@ def frozen(path: Path, key: Key | None) -> Iterator[Database]:
 
 def copy(source: Path, key: Key | None, target: Path, new_key: Key | None, options: str = "mode=ro") -> None:
     """A consistent copy. It reads every row, so a damaged source fails and leaves `target` as it was."""
+    with closing(connect(source, key, options)) as db, db.explained():
+        db.verify_values()
     with replacing(target) as draft, closing(connect(draft, new_key)) as db, db.explained(writing=True):
         db.rows("PRAGMA journal_mode = OFF")
         db.run(f"ATTACH ? AS source KEY {key.literal if key else repr('')}", [f"{source.as_uri()}?{options}"])

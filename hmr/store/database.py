@@ -1,6 +1,7 @@
 """The store's one connection, shared between threads under one lock."""
 
 import threading
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -24,6 +25,9 @@ _BY_MESSAGE = {
     "database or disk is full": "SQLITE_FULL",
     "disk I/O error": "SQLITE_IOERR",
 }
+# SQLCipher reads a page that fails its check as zeros. Where that page ends a long value, SQLite notices nothing.
+_BLANKED = bytes(16)
+_TRUST_SECONDS = 60
 
 
 class Database:
@@ -33,6 +37,8 @@ class Database:
         self._connection = connection
         self._lock = threading.RLock()
         self._closed = False
+        self._trusted_until = 0.0
+        connection.text_factory = self._text
         self.pace = Pace()
         self.damaged = False
         self.utils = sqlite_utils.Database(connection, execute_plugins=False)
@@ -107,15 +113,34 @@ class Database:
 
     def verify(self) -> None:
         """Reads every page."""
-        if self.rows("PRAGMA cipher_integrity_check")[:1] not in ([], [("database key is undefined",)]):
+        if self._has_bad_pages() or self.column("PRAGMA quick_check(1)") != ["ok"]:
             raise Damaged(DAMAGED)
-        if self.column("PRAGMA quick_check(1)") != ["ok"]:
-            raise Damaged(DAMAGED)
+
+    def verify_values(self) -> None:
+        """Lets a bad page pass if it holds nothing: it may be free, or torn by a crash and mended by the log."""
+        if not self._has_bad_pages():
+            return
+        for table in self.column("SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage"):
+            for lot in self.stream(f'SELECT * FROM "{table}"', size=100):
+                if any(isinstance(value, bytes) and value.endswith(_BLANKED) for row in lot for value in row):
+                    raise Damaged(DAMAGED)
 
     def close(self) -> None:
         with self._lock:
             self._closed = True
             self._connection.close()
+
+    def _text(self, raw: bytes) -> str:
+        # The user's own text may end in zeros, so the pages decide.
+        if raw.endswith(_BLANKED) and time.monotonic() >= self._trusted_until:
+            if self._has_bad_pages():
+                self.damaged = True
+                raise Damaged(DAMAGED)
+            self._trusted_until = time.monotonic() + _TRUST_SECONDS
+        return raw.decode()
+
+    def _has_bad_pages(self) -> bool:
+        return self.value("PRAGMA cipher_integrity_check") not in (None, "database key is undefined")
 
 
 def explain(error: Exception, *, writing: bool = False) -> HMRError | None:

@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from hmr.errors import CannotOpen, Damaged, DiskFull, WrongKey
 from hmr.settings import Settings
 from hmr.store import backups
-from hmr.store.connections import PLAIN_HEADER, configure, connect, frozen, untouched
+from hmr.store.connections import PLAIN_HEADER, configure, connect, untouched
 from hmr.store.database import WAY_BACK, Database, explain
 from hmr.store.files import make_private_folder, replacing
 from hmr.store.keys import Key, key_for_new_store, keys_to_try
@@ -106,8 +106,9 @@ def _close(db: Database, path: Path, key: Key | None) -> None:
     with ExitStack() as stack:
         if db.damaged:
             # The last connection to close folds the log into the file, unless it can only read.
-            with suppress(Damaged):
-                stack.enter_context(frozen(path, key))
+            reader = stack.enter_context(closing(connect(path, key, "mode=ro")))
+            with suppress(Damaged), reader.explained():
+                reader.rows("PRAGMA schema_version")
         db.close()
 
 

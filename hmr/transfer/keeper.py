@@ -96,7 +96,5 @@ class Keeper:
 
 
 def described(path: Path, key: Key | None) -> Backup:
-    warnings = (
-        [] if key else ["The store is not encrypted, so neither is its backup. `hmr key --change` encrypts both."]
-    )
-    return Backup(path=str(path), bytes=path.stat().st_size, encrypted=key is not None, warnings=warnings)
+    warning = "The store is not encrypted, so neither is its backup. `hmr key --change` encrypts both."
+    return Backup(path=str(path), bytes=path.stat().st_size, encrypted=bool(key), warnings=[] if key else [warning])

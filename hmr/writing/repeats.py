@@ -61,9 +61,9 @@ def say_again(ledger: Ledger, original: MemoryRow, row: MemoryRow, request: Inge
         for name, column in _DESCRIPTIONS.items()
         if name in request.model_fields_set and getattr(original, column) != getattr(row, column)
     ]
-    return [f"This repeats {original.id}, which keeps its own {', '.join(differing)}. PATCH it to change them."] * bool(
-        differing
-    )
+    if not differing:
+        return []
+    return [f"This repeats {original.id}, which keeps its own {', '.join(differing)}. PATCH it to change them."]
 
 
 def _reaffirm(ledger: Ledger, original: MemoryRow) -> None:

@@ -5,12 +5,15 @@ import random
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
 import pytest
 
-from hmr import HMRError
+from hmr import HMRError, Settings
+from hmr.errors import Damaged
+from hmr.store import connections, keys, memories
 from tests.support.api import contents
 from tests.support.cli import hmr
 from tests.support.daemon import HMR
@@ -103,12 +106,11 @@ def test_a_damaged_database_is_reported_left_untouched_and_restored(start, folde
     for page in random.Random(3).sample(range(pages), length(5, pages)):
         shutil.rmtree(folder)
         shutil.copytree(tmp_path / "sound", folder)
-        database.write_bytes(damaged := sound[: page * 4096 + 50] + bytes(100) + sound[page * 4096 + 150 :])
-        if (report := report_of_damage(start)) is None:
+        database.write_bytes(with_a_bad_page(sound, page))
+        if (report := report_of_damage(start, database)) is None:
             continue  # A free page, or one that the log replaces.
         met += 1
         assert "damaged" in report and "hmr restore" in report
-        assert database.read_bytes() == damaged
         hmr("restore", "--yes")
         api = start()
         assert contents(api.get("/memories")["memories"]) == notes[::-1]
@@ -116,18 +118,53 @@ def test_a_damaged_database_is_reported_left_untouched_and_restored(start, folde
     assert met
 
 
-def report_of_damage(start):
+def with_a_bad_page(sound, page):
+    return sound[: page * 4096 + 50] + bytes(100) + sound[page * 4096 + 150 :]
+
+
+def test_no_bad_page_is_read_or_copied_as_zeros(start, folder, tmp_path):
+    api = start()
+    texts = contents(api.save_all(["Plüms. " * 2000, "Zeros of its own" + "\0" * 5000]))
+    api.wait_until_synced()
+    api.close()
+    database, copy, key = folder / "memory.db", tmp_path / "copy.db", keys.read_key(Settings().key_file)
+
+    def read(path):
+        with connections.frozen(path, key) as db:
+            return [row.content for row in memories.every(db)]
+
+    assert read(database) == texts
+    sound, refused = database.read_bytes(), 0
+    for page in range(1, len(sound) // 4096):
+        database.write_bytes(with_a_bad_page(sound, page))
+        with suppress(Damaged):
+            assert read(database) == texts
+        try:
+            connections.copy(database, key, copy, key)
+        except Damaged:
+            refused += 1
+        else:
+            assert read(copy) == texts
+    assert refused
+
+
+def report_of_damage(start, database):
+    """From the request that meets the damage on, the file must not change."""
+    before, report = database.read_bytes(), None
     try:
         api = start()
     except HMRError as error:
-        return str(error)
-    for method, path in [("POST", "/recall?query=plums"), ("GET", "/facts"), ("GET", "/status"), ("POST", "/backup")]:
-        assert api.http.request(method, path).status_code in (200, 503)
-    api.http.get("/export")
-    if warning := api.health().get("warning"):
-        assert api.save("Not on a damaged file", 503)["code"] == "damaged"
-    api.close()
-    return warning
+        report = str(error)
+    else:
+        for route in ("POST /recall?query=plums", "GET /facts", "GET /status", "POST /backup", "GET /export"):
+            before = before if report else database.read_bytes()
+            assert api.http.request(*route.split()).status_code in (200, 503)
+            report = api.health().get("warning")
+        if report:
+            assert api.save("Not on a damaged file", 503)["code"] == "damaged"
+        api.close()
+    assert not report or database.read_bytes() == before
+    return report
 
 
 def test_a_missing_database_is_not_replaced_by_an_empty_one(start, folder):
