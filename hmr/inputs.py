@@ -211,13 +211,17 @@ class ListMemories(Filters):
     cursor: Label = None
 
 
-class FindFacts(Viewpoint):
+class InSlots(Viewpoint):
     subject: Label = None
     namespace: Label = None
     key: Label = None
 
 
-class FactHistory(FindFacts):
+class FindFacts(InSlots):
+    limit: Limit | None = None
+
+
+class FactHistory(InSlots):
     key: Text
 
 

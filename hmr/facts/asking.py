@@ -32,7 +32,7 @@ def worded(timeline: Timeline, question: QuestionRow) -> Question:
             rivals = claims.of_memory(timeline.db, old.key, timeline.known_at)
             old_words = next((rival.quote for rival in rivals if rival.slot == claim.slot), old_words)
             new_words = claim.quote
-            period = f" from {local_day(claim.valid_from)}" * (claim.valid_from != new.occurred_at)
+            period = f" from {local_day(claim.valid_from)}" if claim.valid_from != new.occurred_at else ""
             period += f" until {local_day(claim.valid_to)}" if claim.valid_to < FOREVER else ""
     quoted = {"old": opening(old_words, QUOTED_CHARS), "new": opening(new_words, QUOTED_CHARS)}
     text = _WORDING[question.kind].format(**quoted, period=period)

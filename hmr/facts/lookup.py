@@ -1,10 +1,11 @@
 """Reads facts: what holds, what held, and what changed."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from hmr.facts.periods import Period
 from hmr.facts.timeline import Timeline
-from hmr.inputs import FactHistory, FindChanges, FindFacts
+from hmr.inputs import FactHistory, FindChanges, FindFacts, InSlots
 from hmr.names import fold, in_scope
 from hmr.records import Change, Changes, Fact, Replacement
 from hmr.store import claims
@@ -12,12 +13,13 @@ from hmr.times import FOREVER, moment_or, to_datetime
 
 
 def holding(timeline: Timeline, wanted: FindFacts) -> list[Fact]:
-    return [
+    found = (
         timeline.fact(period)
         for slot in _slots(timeline, wanted)
         for period in timeline.holding(slot)
         if not timeline.is_hidden(period.claims[0])
-    ]
+    )
+    return list(islice(found, wanted.limit))
 
 
 def history(timeline: Timeline, wanted: FactHistory) -> list[Fact]:
@@ -58,7 +60,7 @@ def _turns(found: list[Period]) -> Iterator[tuple[int, Period | None, Period | N
     yield from ((period.valid_from, None, period) for period in found if period not in followers)
 
 
-def _slots(timeline: Timeline, wanted: FindFacts) -> Iterator[str]:
+def _slots(timeline: Timeline, wanted: InSlots) -> Iterator[str]:
     namespace, key = fold(wanted.namespace), fold(wanted.key)
     for slot in claims.slots(timeline.db, wanted.subject):
         _, its_namespace, its_key, its_project = slot.split(claims.SEPARATOR)

@@ -98,7 +98,7 @@ def _completed(ledger: Ledger, claim: Claim, fact: StatedFact) -> Claim:
         return claim
     found = [period for period in ledger.timeline().periods(claim.slot) if not period.empty]
     if claim.corrects:
-        meant = corrected(found, claim) or found[-1:] * (fact.valid_from is None)
+        meant = corrected(found, claim) or ([] if fact.valid_from else found[-1:])
         if len(meant) > 1:
             raise BadInput("correction: several values hold in this slot. DELETE the wrong one's memory instead.")
         if meant and fact.valid_from is None:

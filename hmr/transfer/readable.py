@@ -31,13 +31,16 @@ def as_markdown(db: Database, now: int) -> Iterator[str]:
     yield f"# Memories on {local_day(now)}\n"
     for memory in _memories(db, now):
         notes = {name: getattr(memory, name) for name in ("speaker", "project", "namespace", "source")}
-        marks = [memory.status, memory.tier, *["pinned"] * memory.pinned, *["untrusted"] * (not memory.trusted)]
+        flags = {"pinned": memory.pinned, "untrusted": not memory.trusted}
+        marks = [memory.status, memory.tier, *filter(flags.get, flags)]
         marks += [f"{name}: {value}" for name, value in (notes | {"tags": ", ".join(memory.tags)}).items() if value]
         yield f"\n## {local_day(to_moment(memory.occurred_at))} {_inline(memory.title)}\n\n{_fenced(memory.content)}\n"
         yield f"`{memory.id}` · {_inline(' · '.join(marks))}\n"
-        yield "\n" * bool(memory.facts) + "".join(map(_fact, memory.facts))
+        if memory.facts:
+            yield "\n" + "".join(map(_fact, memory.facts))
     for number, state in enumerate(states.every(db)):
-        yield "\n# Saved tasks\n" * (number == 0)
+        if number == 0:
+            yield "\n# Saved tasks\n"
         yield f"\n## {local_day(to_moment(state.saved_at))} {_inline(state.goal or 'No goal')}\n\n"
         yield "".join(f"{at}. {_inline(step)}\n" for at, step in enumerate(state.plan, 1))
         if state.context:

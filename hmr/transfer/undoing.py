@@ -29,6 +29,6 @@ def undo(workspace: Workspace, request: UndoImport) -> UndoneImport:
             for key in keys:
                 erasing.remove(ledger, memories.get(db, key))
         count += len(keys)
-    warnings = [f"{kept} of its memories were made immutable afterwards, and stay."] * bool(kept)
+    warnings = [f"{kept} of its memories were made immutable afterwards, and stay."] if kept else []
     warnings += request.notices() + erasing.clear_traces(db)
     return UndoneImport(import_id=import_id, memories=count, states=len(states), warnings=warnings)

@@ -115,7 +115,7 @@ def _new_value(frame: Frame, roles: Roles) -> Frame | None:
     is_a_label = len(thing) == 1 and tag(thing[0]) == "NNS" and verb in ("switch", "change")
     subject = frame.subject if is_a_label or not thing else thing
     former = roles["from"] or frame.former or (subject if verb in ("rename", "rebrand") else ())
-    topic = roles.besides("", "from", target) + [Phrase("", thing)] * is_a_label
+    topic = roles.besides("", "from", target) + ([Phrase("", thing)] if is_a_label else [])
     return replace(frame, subject=subject, relation=BECOME, value=roles[target], former=former, topic=topic)
 
 

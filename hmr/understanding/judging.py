@@ -40,9 +40,8 @@ def about_different_things(old: Statement, new: Statement) -> bool:
     if not (old.scope <= new.scope or new.scope <= old.scope):
         return True
     subjects = old.scope - old.topic, new.scope - new.topic
-    return (
-        old.scope != new.scope and subjects[0] != subjects[1] and ((old.personal and new.personal) or not all(subjects))
-    )
+    of_people = (old.personal and new.personal) or not all(subjects)
+    return old.scope != new.scope and subjects[0] != subjects[1] and of_people
 
 
 def can_both_hold(old: Statement, new: Statement) -> bool:
@@ -57,7 +56,7 @@ def can_both_hold(old: Statement, new: Statement) -> bool:
     if not new.changed and old.negated == new.negated and len(kinds) == 2:
         return True
     if old.scope != new.scope and old.scope and new.scope and about_different_things(old, new):
-        return old.relation.split()[0] == new.relation.split()[0] or not old.scope & new.scope or old.kind == new.kind
+        return _same_verb(old, new) or not old.scope & new.scope or old.kind == new.kind
     one_more = (
         old.relation == new.relation
         and not (old.negated or new.negated)
@@ -81,9 +80,8 @@ def _names_as_former(old: Statement, new: Statement) -> bool:
     if new.attribute and old.attribute != new.attribute and not old.relation.startswith("be"):
         return False
     purposes_clash = old.topic and new.topic and not old.topic & new.topic
-    return not about_different_things(old, new) or bool(
-        old.scope & new.scope and not purposes_clash and not old.personal
-    )
+    share_a_thing = bool(old.scope & new.scope) and not purposes_clash and not old.personal
+    return share_a_thing or not about_different_things(old, new)
 
 
 def _takes_charge(old: Statement, new: Statement) -> bool:
@@ -95,23 +93,17 @@ def _takes_charge(old: Statement, new: Statement) -> bool:
 
 def _denial(old: Statement, new: Statement) -> bool | None:
     denial, claim = (new, old) if new.negated else (old, new)
+    within = denial.scope <= claim.scope and not about_different_things(denial, claim)
     if denial.relation == END:
         if not denial.scope and scope_of(denial.value) == claim.scope != frozenset() and not claim.personal:
             return new.negated  # The thing itself is gone.
         ended = scope_of(denial.value)
         covers = bool(ended) and ended <= claim.value_terms | claim.scope and claim.relation not in VERBS["surviving"]
-        return (
-            new.negated
-            if covers and denial.scope <= claim.scope and not about_different_things(denial, claim)
-            else None
-        )
+        return new.negated if covers and within else None
     # "No coffee" denies "black coffee every morning". "No coffee after six" doesn't deny "coffee".
-    if (
-        denial.relation.split()[0] == claim.relation.split()[0]
-        and denial.scope | denial.value_terms == claim.scope | claim.value_terms
-    ):
+    if _same_verb(denial, claim) and denial.scope | denial.value_terms == claim.scope | claim.value_terms:
         return True
-    if not denial.scope <= claim.scope or about_different_things(denial, claim):
+    if not within:
         return None
     if denial.relation == "do":
         covers = denial.value_terms <= scope_of(claim.relation) | claim.value_terms
@@ -147,14 +139,9 @@ def _rivalry(old: Statement, new: Statement) -> bool | None:
         return True
     if _differ_only_in_number(old, new) and same_scope and old.scope and old.kind not in _WHEN:
         return True if same_relation or new.relation == BECOME else None
-    if (
-        old.relation in ("go to", "attend")
-        and old.kind == new.kind == "name"
-        and same_scope
-        and old.scope
-        and new.changed
-    ):
-        return True if same_relation or new.relation == BECOME else None  # One school at a time.
+    is_a_school = old.relation in ("go to", "attend") and old.kind == new.kind == "name"
+    if is_a_school and same_scope and old.scope and new.changed:
+        return True if same_relation or new.relation == BECOME else None
     if _accumulates(old) or _accumulates(new):
         exclusive_kind = old.kind in KINDS and old.kind == new.kind and old.kind not in KIND_GROUPS["side_by_side"]
         return old.relation == "want" if exclusive_kind and same_relation and same_scope and new.changed else None
@@ -216,9 +203,12 @@ def _same_value(old: Statement, new: Statement) -> bool:
 def _same_relation(old: Statement, new: Statement) -> bool:
     if old.relation == new.relation or (old.attribute and old.attribute == new.attribute):
         return True
-    one, other = old.relation.split(), new.relation.split()
-    directed = not {one[-1], other[-1]}.isdisjoint(("after", "before", "from", "to"))
-    return one[0] == other[0] and not directed and (old.kind in MEASURED or old.kind in KINDS)
+    directed = any(each.relation.split()[-1] in ("after", "before", "from", "to") for each in (old, new))
+    return _same_verb(old, new) and not directed and (old.kind in MEASURED or old.kind in KINDS)
+
+
+def _same_verb(old: Statement, new: Statement) -> bool:
+    return old.relation.split()[0] == new.relation.split()[0]
 
 
 def _same_kind(old: Statement, new: Statement) -> bool:

@@ -37,7 +37,7 @@ def named(frame: Frame, text: str, me: str) -> Statement | None:
     else:
         statement = _relation_statement(frame, subject, kind, text)
         several = subject.head in NOUNS["several"]
-    prefix = "not_" if frame.negated else "other_" * (frame.adding and statement.single)
+    prefix = "not_" if frame.negated else "other_" if frame.adding and statement.single else ""
     is_a_list = any(word.low in ("and", "or") for word in value)
     is_a_mass_noun = kind is None and len(frame.value) == 1 and tag(value[0]) != "NNS"
     return replace(

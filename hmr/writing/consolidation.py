@@ -73,7 +73,7 @@ def _tier_steps(workspace: Workspace) -> Iterator[Step]:
                 continue
             row = timeline.row(key)
             days, status = days_mentioned(workspace.db, row), timeline.standing(row).status
-        edited = [local_day(row.known_from).toordinal()] * (row.known_from > row.recorded_at)
+        edited = [local_day(row.known_from).toordinal()] if row.known_from > row.recorded_at else []
         idle = local_day(timeline.as_of).toordinal() - max([*days, *edited])
         if status == "current" and len(days) >= DAYS_TO_PROMOTE:
             yield Step("promote", (row,), f"It came up on {len(days)} separate days.")

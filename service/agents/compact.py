@@ -38,10 +38,16 @@ def answered(reply: Json) -> Json:
 
 
 def facts(reply: Json) -> Json:
+    return _facts(reply["facts"], slice(MOST_FACTS), "first", "Name a subject or a key.")
+
+
+def history(reply: Json) -> Json:
+    return _facts(reply["facts"], slice(-MOST_FACTS, None), "latest", "For an earlier one, give as_of without history.")
+
+
+def _facts(found: list[Json], shown: slice, which: str, advice: str) -> Json:
     names = "subject", "namespace", "key", "value", "valid_from", "valid_to"
-    kept: Json = {
-        "facts": [only(each, *names) | only(each["citation"], "memory_id") for each in reply["facts"][:MOST_FACTS]]
-    }
-    if len(reply["facts"]) > MOST_FACTS:
-        kept["warnings"] = [f"These are {MOST_FACTS} of {len(reply['facts'])}. Name a subject or a key."]
+    kept: Json = {"facts": [only(each, *names) | only(each["citation"], "memory_id") for each in found[shown]]}
+    if len(found) > MOST_FACTS:
+        kept["warnings"] = [f"These are only the {which} {MOST_FACTS}. {advice}"]
     return kept

@@ -107,10 +107,10 @@ class Tools:
         project: str | None = None,
     ) -> str:
         """List the facts that hold, or one fact's history."""
-        route = "GET /facts/history" if history else "GET /facts"
-        return _text(
-            compact.facts(self._call(route, subject=subject, key=key, as_of=as_of, project=project or self._here))
-        )
+        asked = {"subject": subject, "key": key, "as_of": as_of, "project": project or self._here}
+        if history:
+            return _text(compact.history(self._call("GET /facts/history", **asked)))
+        return _text(compact.facts(self._call("GET /facts", **asked, limit=compact.MOST_FACTS + 1)))
 
     def memory_pin(self, id: str, pinned: bool = True) -> str:
         """Pin or unpin a memory. A pin is in every briefing, and comes first when relevant."""
@@ -150,10 +150,8 @@ class Tools:
 
 
 def make_server(backend: Backend, here: str | None = None) -> MCPServer:
-    server, tools = (
-        MCPServer(name="hmr", instructions=INSTRUCTIONS, version=__version__, log_level=None),
-        Tools(backend, here),
-    )
+    server = MCPServer(name="hmr", instructions=INSTRUCTIONS, version=__version__, log_level=None)
+    tools = Tools(backend, here)
     for tool, annotations in (
         (tools.memory_save, _ADDS),
         (tools.memory_recall, _READS),

@@ -42,11 +42,15 @@ def _running(report: Json) -> Iterator[Check]:
     else:
         yield Check("key", True, f"In {key}. Keep a copy." if key else "None: the store is not encrypted.")
     warning = report.get("warning", "")
+    if "hmr restore" in warning:
+        yield Check("store", False, warning)
+        return
     mismatch = "/reindex" in warning
     loading = " is still loading." if report["status"] == "starting" else ""
-    yield Check(
-        "model", mismatch or not warning, warning if warning and not mismatch else report["embedding_model"] + loading
-    )
+    if warning and not mismatch:
+        yield Check("model", False, warning)
+    else:
+        yield Check("model", True, report["embedding_model"] + loading)
     if mismatch:
         yield Check("index", False, f"Another embedder made it. Rebuild it: {to_type('reindex')}")
     else:

@@ -10,6 +10,7 @@ import click
 
 from hmr.connection import Connection, Json
 from hmr.errors import HMRError, NotFound
+from hmr.names import opening
 from service.cli.base import ask_daemon, command, json_option, printed_as_json
 from service.cli.output import safe, say, table, warn
 
@@ -121,7 +122,7 @@ class _Upload:
             # Masked whole and cut afterwards, so that half a secret never shows.
             fields = _masked(line.fields)
             text = str(fields.get("content") or fields.get("goal"))
-            sample = {"place": _masked(line.place), "content": text[:SAMPLE_LENGTH] + "…" * (len(text) > SAMPLE_LENGTH)}
+            sample = {"place": _masked(line.place), "content": opening(text, SAMPLE_LENGTH)}
             samples.append(sample | {name: fields.get(name) for name in ("occurred_at", "speaker", "source")})
 
 
@@ -180,8 +181,8 @@ def _show(report: Json) -> None:
         warn(f"{error['place']}: {error['detail']}")
     if (unlisted := report["failed"] - len(report["errors"])) > 0:
         warn(f"And {unlisted:,} more that failed.")
-    formats = [name + f" ({files:,} files)" * (files > 1) for name, files in report["formats"].items()]
-    left_out = f" Other files left out: {report['files_left_out']:,}." * bool(report["files_left_out"])
+    formats = [f"{name} ({files:,} files)" if files > 1 else name for name, files in report["formats"].items()]
+    left_out = f" Other files left out: {report['files_left_out']:,}." if report["files_left_out"] else ""
     say(f"Format: {', '.join(formats) or 'none recognised'}.{left_out}")
     if samples := report.get("samples"):
         rows = [(str(each["occurred_at"] or "")[:10], each["speaker"], each["content"]) for each in samples]
@@ -200,7 +201,7 @@ def _show(report: Json) -> None:
 def _counted(counts: Json) -> str:
     memories, states = counts["memories"], counts["states"]
     text = f"{memories:,} {'memory' if memories == 1 else 'memories'}"
-    return text + f" and {states:,} saved {'state' if states == 1 else 'states'}" * bool(states)
+    return f"{text} and {states:,} saved {'state' if states == 1 else 'states'}" if states else text
 
 
 def _list(as_json: bool) -> None:
@@ -210,7 +211,7 @@ def _list(as_json: bool) -> None:
             (
                 each["id"],
                 each["started_at"][:19],
-                _counted(each) + ", unfinished" * (not each["finished"]),
+                _counted(each) + ("" if each["finished"] else ", unfinished"),
                 each["label"],
             )
             for each in reply["imports"]

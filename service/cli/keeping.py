@@ -140,7 +140,7 @@ def _change_key(ask: bool) -> None:
     if phrase:
         say("Changed. From now on, start the daemon with HMR_KEY set to the new passphrase.")
     else:
-        say(f"Changed. The new key is in {new.origin}. Keep a copy." + " Unset HMR_KEY." * bool(settings.key))
+        say(f"Changed. The new key is in {new.origin}. Keep a copy." + (" Unset HMR_KEY." if settings.key else ""))
     say("Backups kept elsewhere, and other stores, still need the old key, so don't throw it away yet.")
     for path in left:
         warn(f"{path} could not be opened, and was left as it is.")

@@ -116,17 +116,13 @@ def history(target: str, as_json: bool, **fields: object) -> None:
     """Show a memory's versions, or the values that a fact has had."""
     if target.startswith("mem_"):
         reply = ask_daemon("GET /memories/{id}/history", target)
-        header, rows = (
-            ["from", "memory"],
-            [[(e["edited_at"] or e["recorded_at"])[:19], _marked(e)] for e in reply["versions"]],
-        )
+        header = ["from", "memory"]
+        rows = [[(each["edited_at"] or each["recorded_at"])[:19], _marked(each)] for each in reply["versions"]]
     else:
         namespace, _, key = target.rpartition("/")
         reply = ask_daemon("GET /facts/history", namespace=namespace, key=key, **fields)
-        header, rows = (
-            ["from", "to", "value"],
-            [[e["valid_from"][:10], (e["valid_to"] or "")[:10], e["value"]] for e in reply["facts"]],
-        )
+        header = ["from", "to", "value"]
+        rows = [[each["valid_from"][:10], (each["valid_to"] or "")[:10], each["value"]] for each in reply["facts"]]
     if not printed_as_json(reply, as_json):
         table(header, rows, "No fact has that key. `hmr changes` shows the keys in use.")
 
@@ -234,8 +230,9 @@ def _row(memory: Json) -> tuple[str, str, str]:
 
 
 def _marked(memory: Json) -> str:
-    marks = ["pinned"] * memory["pinned"] + [memory["status"]] * (memory["status"] != "current")
-    return "".join(f"[{mark}] " for mark in marks) + str(memory["content"])
+    pin = "[pinned] " if memory["pinned"] else ""
+    status = "" if memory["status"] == "current" else f"[{memory['status']}] "
+    return f"{pin}{status}{memory['content']}"
 
 
 def _slot(fact: Json) -> str:

@@ -22,7 +22,7 @@ class InProcess:
 
     def call(self, method: str, path: str, fields: Json | None = None, id: str = "") -> Json:
         operation = next(each for each in OPERATIONS if (each.method, each.path) == (method, path))
-        return operation.run(self._store, [id] * ("{id}" in path), fields or {}).model_dump(mode="json")
+        return operation.run(self._store, [id] if "{id}" in path else [], fields or {}).model_dump(mode="json")
 
 
 class McpRoute:

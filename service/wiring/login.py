@@ -24,7 +24,7 @@ class Systemd:
 
     def enable(self, *, now: bool) -> None:
         _require("systemctl", "--user", "daemon-reload")
-        _require("systemctl", "--user", "enable", *["--now"] * now, self.path.name)
+        _require("systemctl", "--user", "enable", *(["--now"] if now else []), self.path.name)
 
     def disable(self) -> None:
         _require("systemctl", "--user", "disable", "--now", self.path.name)

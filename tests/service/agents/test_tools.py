@@ -9,7 +9,8 @@ from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
 from hmr.connection import Connection
-from tests.support.api import contents
+from service.agents import compact
+from tests.support.api import contents, values
 from tests.support.cli import hmr
 from tests.support.daemon import HMR
 from tests.support.embedders import FakeEmbedder
@@ -69,6 +70,23 @@ def test_every_tool(daemon, connect, options):
                 assert advice in failed.content[0].text
 
     anyio.run(run)
+
+
+def test_a_long_list_of_facts_is_cut_and_says_so(daemon, monkeypatch):
+    monkeypatch.setattr(compact, "MOST_FACTS", 2)
+    api = daemon()
+    for year, city in enumerate(["Leeds", "Porto", "Oslo"], 2020):
+        api.fact("home/city", city, valid_from=str(year))
+        api.fact(f"trips/{year}", city)
+    assert api.holding(limit=2) == ["Oslo", "Leeds"]
+
+    async def run():
+        async with over_http() as client:
+            return await use(client, "facts"), await use(client, "facts", key="city", history=True)
+
+    listed, history = anyio.run(run)
+    assert (values(listed["facts"]), values(history["facts"])) == (["Oslo", "Leeds"], ["Porto", "Oslo"])
+    assert "first 2" in listed["warnings"][0] and "latest 2" in history["warnings"][0]
 
 
 def test_two_agents_at_once_lose_nothing(daemon):

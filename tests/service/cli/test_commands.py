@@ -106,10 +106,12 @@ def test_doctor_names_the_remedy(daemon, start, home):
     key.rename(home / "elsewhere")
     assert "there is no key" in hmr("doctor", expect=1).output
     (home / "elsewhere").rename(key)
-    daemon(embedder=FakeEmbedder(model="other"))
+    api = daemon(embedder=FakeEmbedder(model="other"))
     assert "reindex" in hmr("doctor", expect=1).output
     hmr("reindex")
     assert "index\tok" in hmr("doctor").output
+    api.store._workspace.db.damaged = True
+    assert "store\tFAULT\tThe database is damaged" in hmr("doctor", expect=1).output
 
 
 def test_every_command_has_an_example_and_is_documented():
