@@ -74,7 +74,8 @@ class Reading:
         if packed:
             sources.check_zip_limits(self._path, stored + others)
         if not stored and not others:
-            advice = " Import the zip that is inside it." * any(source.suffix == ".zip" for source in found)
+            has_a_zip = any(source.suffix == ".zip" for source in found)
+            advice = " Import the zip that is inside it." if has_a_zip else ""
             raise BadInput(f"{self._path} holds no Markdown, text, CSV or JSON files.{advice}")
         self.files_left_out = len(found) - len(stored) - len(others)
         for source in others:
