@@ -22,7 +22,8 @@ _ACCENT = re.compile("[\u0300-\u036f\u00ad\u200b]")
 _CAMEL = re.compile(r"\b[a-z]{2,}(?:[A-Z][a-z]+)+\b")
 
 _STOP_WORDS = word_list("stop_words")
-_local = threading.local()
+# It keeps state between calls. One for each thread would each fill a cache of their own.
+_STEMMER, _STEMMING = Stemmer.Stemmer("english"), threading.Lock()
 
 
 def terms(text: str) -> list[str]:
@@ -57,7 +58,5 @@ def _words(text: str) -> Iterator[str]:
 
 
 def _stems(words: list[str]) -> list[str]:
-    # A stemmer keeps state between calls, so each thread has its own.
-    if not hasattr(_local, "stemmer"):
-        _local.stemmer = Stemmer.Stemmer("english")
-    return list(_local.stemmer.stemWords(words))
+    with _STEMMING:
+        return list(_STEMMER.stemWords(words))

@@ -128,6 +128,7 @@ class Database:
     def close(self) -> None:
         with self._lock:
             self._closed = True
+            self._connection.text_factory = str  # The garbage collector cannot see a cycle through a connection.
             self._connection.close()
 
     def _text(self, raw: bytes) -> str:

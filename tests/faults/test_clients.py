@@ -1,5 +1,6 @@
 """Clients that hang up, stall, or come all at once; a clock that is set back; an embedder that goes away."""
 
+import gc
 import json
 import os
 import random
@@ -13,6 +14,7 @@ import numpy as np
 import psutil
 
 from hmr import times
+from hmr.store.database import Database
 from service.web import bodies
 from tests.support.api import until
 
@@ -44,6 +46,18 @@ def test_clients_that_stall_or_hang_up_cost_nothing(launch, model_server):
     until(lambda: process.num_fds() <= handles + 5)
     assert (daemon.delete(memory)["warnings"], daemon.health()["total_memories"]) == ([], 10)
     assert "Traceback" not in daemon.log
+
+
+def test_exports_and_backups_leave_no_connection_behind(api):
+    def connections():
+        gc.collect()
+        return sum(type(each) is Database for each in gc.get_objects())
+
+    api.save("Jam")
+    before = connections()
+    assert b"Jam" in api.http.get("/export").content
+    api.post("/backup")
+    assert connections() <= before
 
 
 def test_a_stalled_body_is_given_up_on(daemon, monkeypatch):
