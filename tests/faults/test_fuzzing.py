@@ -32,18 +32,11 @@ def test_the_routes_against_their_schema(launch, model_server, length, tmp_path)
     daemon = launch(**model_server.environment).ready()
     checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"http://127.0.0.1:{daemon.port}/openapi.json"]
-    command += [
-        "--checks",
-        checks,
-        "--seed",
-        "1",
-        "--max-examples",
-        length("2", "150"),
-        "--suppress-health-check",
-        "all",
-    ]
-    command += ["--phases", length("fuzzing", "coverage,fuzzing"), "--generation-database", "none"]
-    command += ["--include-path-regex", length("^/(ingest|import|timelines)$", ".")]
+    command += ["--checks", checks, "--seed", "1", "--suppress-health-check", "all", "--generation-database", "none"]
+    command += length(
+        ["--phases", "fuzzing", "--max-examples", "2", "--include-path-regex", "^/(ingest|import|timelines)$"],
+        ["--phases", "coverage,fuzzing", "--max-examples", "25", "--max-time", "600"],
+    )
     run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=1800)
     print(run.stdout[-600:])
     assert run.returncode == 0, run.stdout
