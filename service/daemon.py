@@ -18,7 +18,7 @@ from hmr.settings import Settings
 from service import installation
 from service.web.app import make_app
 from service.web.guard import is_loopback
-from service.web.protocol import Protocol
+from service.web.protocol import Protocol, Server
 
 log = logging.getLogger("hmr.daemon")
 
@@ -37,12 +37,14 @@ def serve(settings: Settings) -> None:
     # uvicorn raises the signal again once it has stopped. Exiting by exception lets the store close.
     for stop in (signal.SIGTERM, signal.SIGINT):
         signal.signal(stop, lambda *_: sys.exit(0))
+    gc.freeze()  # What was imported lives for good, so full collections can skip it.
     with MemoryStore(settings) as store, _listen(settings.host.strip("[]"), settings.port) as listener:
         config = uvicorn.Config(
             make_app(store),
             log_config=None,
             access_log=False,  # Query strings hold queries, and LLMem's hold the token.
             server_header=False,
+            date_header=False,
             proxy_headers=False,
             http=Protocol,
             ws="none",
@@ -53,8 +55,7 @@ def serve(settings: Settings) -> None:
         where = "" if port == Settings.model_fields["port"].default else f"HMR_PORT={port} "
         log.info("To connect your agents, run this in another terminal: %s", where + installation.to_type("setup"))
         sys.setswitchinterval(0.0005)  # At the usual 5 ms, a request waits that long after every call into C.
-        gc.freeze()  # What was imported lives for good, so full collections can skip it.
-        uvicorn.Server(config).run([listener])
+        Server(config).run([listener])
 
 
 def _listen(host: str, port: int) -> socket.socket:

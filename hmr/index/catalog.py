@@ -3,7 +3,7 @@
 import copy
 import json
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -13,7 +13,7 @@ from hmr.names import fold
 from hmr.store.database import Database
 from hmr.times import FOREVER
 
-_NUMBERS = {
+_INTEGERS = {
     "p.memory": np.int32,
     "p.known_from": np.int64,
     "p.known_to": np.int64,
@@ -30,7 +30,6 @@ _NUMBERS = {
     "m.pinned": np.bool_,
     "m.trusted": np.bool_,
     "m.follows_facts": np.bool_,
-    "m.confidence": np.float32,
     "m.occurred_at": np.int64,
     "s.listed": np.bool_,
     "s.holds_from": np.int64,
@@ -38,8 +37,9 @@ _NUMBERS = {
     "s.changed_at": np.int64,
 }
 LABELS = ("type", "tier", "namespace", "project", "speaker", "session", "tags")
-_FIELDS = [name.partition(".")[2] for name in _NUMBERS] + list(LABELS)
-_SELECT = f"""SELECT p.key, {", ".join(_NUMBERS)}, {", ".join(f"m.{label}" for label in LABELS)}
+_OTHERS = ("confidence", *LABELS)
+# As two texts, which numpy and json read far sooner than the driver hands over thirty values.
+_SELECT = f"""SELECT concat_ws(' ', p.key, {", ".join(_INTEGERS)}), json_array(m.{", m.".join(_OTHERS)})
     FROM passages p CROSS JOIN memories m ON m.key = p.memory CROSS JOIN standings s ON s.memory = p.memory"""
 
 
@@ -95,9 +95,9 @@ class Catalog:
         self._db = db
         self.size = 1
         self.labels = {label: Vocabulary(exact=label in ("session", "tags")) for label in LABELS}
-        kinds = [*_NUMBERS.values(), *[np.int32] * (len(LABELS) + 2), np.bool_]
-        names = [*_FIELDS, "before", "after", "opens"]
-        self._columns: dict[str, Array] = {name: np.zeros(1, kind) for name, kind in zip(names, kinds, strict=True)}
+        kinds: dict[str, type] = {name[2:]: kind for name, kind in _INTEGERS.items()}
+        kinds |= dict.fromkeys([*LABELS, "before", "after"], np.int32) | {"confidence": np.float32, "opens": np.bool_}
+        self._columns: dict[str, Array] = {name: np.zeros(1, kind) for name, kind in kinds.items()}
         self._tagged: dict[str, list[int]] = defaultdict(list)
         self._tag_lists_read = 1
         self._extents = {"memory": Extents(), "session": Extents()}
@@ -154,21 +154,25 @@ class Catalog:
     def _load(self, sql: str, parameters: list[str]) -> list[int]:
         loaded: list[int] = []
         for lot in self._db.stream(sql, parameters):
-            keys, *columns = zip(*lot, strict=True)
-            self.size = max(self.size, max(keys) + 1)
+            spaced, listed = zip(*lot, strict=True)
+            keys, *integers = np.fromstring(" ".join(spaced), np.int64, sep=" ").reshape(len(lot), -1).T
+            others = zip(*json.loads(f"[{','.join(listed)}]"), strict=True)
+            self.size = max(self.size, int(keys.max()) + 1)
             if self.size > len(self._columns["memory"]):
                 self._columns = {name: grown(column, self.size) for name, column in self._columns.items()}
-            at = np.array(keys)
-            for name, values in zip(_FIELDS, columns, strict=True):
-                self._fill(name, at, values)
+            for name, numbers in zip(_INTEGERS, integers, strict=True):
+                self._columns[name[2:]][keys] = numbers
+            for name, values in zip(_OTHERS, others, strict=True):
+                self._fill(name, keys, values)
             for name, extents in self._extents.items():
-                extents.widen(self[name][at], at)
-            loaded += keys
+                extents.widen(self[name][keys], keys)
+            loaded += keys.tolist()
         return loaded
 
-    def _fill(self, name: str, keys: Keys, values: Iterable[Any]) -> None:
+    def _fill(self, name: str, keys: Keys, values: Sequence[Any]) -> None:
         if name in self.labels:
-            values = list(map(self.labels[name].add, values))
+            codes = {value: self.labels[name].add(value) for value in dict.fromkeys(values)}
+            values = list(map(codes.get, values))
         self._columns[name][keys] = values
 
     def _link(self, keys: Keys) -> None:
