@@ -48,12 +48,16 @@ def main():
         began = time.perf_counter()
         peak = run_import(daemon, path)
         imported = time.perf_counter() - began
+        while daemon.get("/status")["background"]["to_embed"]:
+            time.sleep(1)
+        embedded = time.perf_counter() - began
         daemon.settle()
         rows = [
             ("file, MB", round(path.stat().st_size / 1e6)),
             ("passages", daemon.get("/status")["counts"]["passages"]),
             ("until found by keywords, s", round(imported)),
-            ("until every vector and fact is there, s", round(time.perf_counter() - began)),
+            ("until found by meaning, s", round(embedded)),
+            ("until every fact is drawn, s", round(time.perf_counter() - began)),
             ("the command's memory, MB", peak),
         ]
         if not options.long:

@@ -15,6 +15,7 @@ log = logging.getLogger(__name__)
 
 SECONDS_PER_TURN = 0.01
 RETRY_SECONDS = 30
+LONG_QUEUE = 128
 
 
 class Backlog:
@@ -76,7 +77,9 @@ class Backlog:
         with self._workspace.read():
             if not (keys := unread.first(self._workspace.db, "rules", 50)):
                 return None
-            if self._awaits(self._workspace.index.first_vector(keys[0])):
+            index = self._workspace.index
+            # Reading would slow a long queue of vectors, and recall needs those first.
+            if self._awaits(index.first_vector(keys[0]) if len(index.without_vector()) <= LONG_QUEUE else None):
                 return 0.05
         self.read(keys, briefly=True)
         return BREATH
