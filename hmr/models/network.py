@@ -37,7 +37,7 @@ class OnnxNetwork:
         # A saved tokenizer may carry a shorter limit and fixed padding, which change the vectors.
         self._tokenizer.enable_truncation(manifest.max_tokens)
         self._tokenizer.no_padding()
-        onnxruntime.disable_telemetry_events()
+        onnxruntime.disable_telemetry_events()  # For Windows, which has a second kind.
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 3
         # Its own threads wait for each other at every layer, which on a busy machine halves the speed.

@@ -46,6 +46,14 @@ def test_the_real_model_finds_by_meaning_without_torch(real_api):
     assert "torch" not in sys.modules
 
 
+def test_the_runtime_keeps_no_telemetry(launch, home, monkeypatch):
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
+    daemon = launch().ready()
+    daemon.save("The ferry leaves at nine")
+    daemon.stop()
+    assert list(home.rglob(".onnxruntime")) == []
+
+
 def test_another_real_model_of_the_same_width(start):
     api = start(real=True)
     api.save("The ferry leaves at nine")
