@@ -4,7 +4,6 @@ import os
 import secrets
 import shutil
 from contextlib import closing, suppress
-from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -105,17 +104,20 @@ def change_key(settings: Settings, passphrase: str | None) -> tuple[Key, list[Pa
         old = check(settings, database).key
         # An earlier try that was interrupted may have got as far as some of the backups.
         tries = [settings, settings.model_copy(update={"key": SecretStr(passphrase) if passphrase else None})]
-        copies, left = {}, backups.of_kinds(database, "manual", "replaced", *backups.AUTOMATIC)
-        for path, attempt in product(left.copy(), tries):
-            with suppress(CannotOpen):
-                if path in left:
-                    copies[path] = check(attempt, path).key
-                    left.remove(path)
+        paths = backups.of_kinds(database, "manual", "replaced", *backups.AUTOMATIC)
+        copies = {path: found.key for path in paths if (found := _first_to_open(tries, path))}
         new = Key(passphrase, "HMR_KEY") if passphrase else keys.renew(settings.key_file)
         for path, key in (copies | {database: old}).items():
             _encrypt_again(path, key, new)
         (settings.storage_path / INDEX).unlink(missing_ok=True)
-    return new, left
+    return new, [path for path in paths if path not in copies]
+
+
+def _first_to_open(tries: list[Settings], path: Path) -> Checked | None:
+    for settings in tries:
+        with suppress(CannotOpen):
+            return check(settings, path)
+    return None
 
 
 def _encrypt_again(path: Path, old: Key | None, new: Key) -> None:

@@ -4,7 +4,6 @@ import logging
 import time
 
 from hmr.errors import ModelUnavailable
-from hmr.models.embedder import Floats
 from hmr.store import claims, memories, unread
 from hmr.understanding.language_model import LanguageModel, add_facts
 from hmr.understanding.noticing import understand
@@ -58,7 +57,8 @@ class Backlog:
         with self._workspace.write() as ledger:
             for key in keys:
                 vector = index.first_vector(key)
-                if briefly and unseated and (time.monotonic() > deadline or self._awaits(vector)):
+                awaits_its_vector = vector is None and self._vectors_come()
+                if briefly and unseated and (time.monotonic() > deadline or awaits_its_vector):
                     break
                 unseated[key] = []
                 if unread.remove(ledger.db, "rules", key):
@@ -67,10 +67,10 @@ class Backlog:
                     unseated[key] = understand(self._workspace, ledger, row, vector)
         return unseated
 
-    def _awaits(self, vector: Floats | None) -> bool:
+    def _vectors_come(self) -> bool:
         """A memory's vector helps to find what it contradicts, so one that is on its way is waited for."""
         embedding = self._workspace.embedding
-        return vector is None and embedding.live is not None and not embedding.mismatch
+        return embedding.live is not None and not embedding.mismatch
 
     def _step(self) -> float | None:
         self._workspace.db.pace.give_way()
@@ -79,7 +79,8 @@ class Backlog:
                 return None
             index = self._workspace.index
             # Reading would slow a long queue of vectors, and recall needs those first.
-            if self._awaits(index.first_vector(keys[0]) if len(index.without_vector()) <= LONG_QUEUE else None):
+            vectors_first = index.first_vector(keys[0]) is None or len(index.without_vector()) > LONG_QUEUE
+            if vectors_first and self._vectors_come():
                 return 0.05
         self.read(keys, briefly=True)
         return BREATH
