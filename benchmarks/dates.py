@@ -6,7 +6,7 @@ from datetime import date, datetime, timedelta
 
 from benchmarks import suites
 from benchmarks.daemon import table
-from hmr.language.dates import find_dates
+from hmr.text.dates import find_dates
 
 # Model-labelled: none of these names a date.
 NOT_DATES = [

@@ -10,9 +10,9 @@ import numpy as np
 from benchmarks import suites
 from benchmarks.daemon import fresh_daemon, medians_ms, table
 from hmr import Settings
-from hmr.language import word_list
 from hmr.models.choice import choose_embedder
 from hmr.models.embedder import unit
+from hmr.text.words import word_list
 
 
 def by_bm25(store):

@@ -11,7 +11,6 @@ from hmr.facts import asking, lookup, overview
 from hmr.index.embedding import Embedding, stored_fingerprint
 from hmr.index.reindexing import Reindexer
 from hmr.index.search_index import SearchIndex
-from hmr.masking import Masker
 from hmr.models.choice import choose_embedder
 from hmr.models.embedder import Embedder
 from hmr.models.on_demand import OnDemand
@@ -21,6 +20,7 @@ from hmr.recall.search import Searcher
 from hmr.settings import Settings
 from hmr.store import imports, memories, questions, states
 from hmr.store.folder import DATABASE, INDEX, open_folder
+from hmr.text.masking import Masker
 from hmr.transfer import exporting, undoing
 from hmr.transfer.importing import Importer
 from hmr.transfer.keeper import Keeper

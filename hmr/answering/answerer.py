@@ -7,13 +7,13 @@ from hmr.answering import changed, quoting
 from hmr.answering.near_misses import gives_the_attribute, is_near_miss
 from hmr.errors import ModelUnavailable
 from hmr.inputs import Recall
-from hmr.language import ENGLISH
-from hmr.language.dates import find_dates
 from hmr.recall.query import ROLES, Query
 from hmr.recall.results import RELEVANT
 from hmr.recall.search import Searcher
 from hmr.records import Answer, Citation, Hit, Question, Recalled
 from hmr.store import memories
+from hmr.text.dates import find_dates
+from hmr.text.words import ENGLISH
 from hmr.times import start_of, to_datetime
 from hmr.understanding.language_model import LanguageModel
 from hmr.workspace import Workspace

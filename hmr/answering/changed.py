@@ -1,12 +1,11 @@
 """Answers "what changed?"."""
 
 from hmr.answering import quoting
-from hmr.index.terms import terms
 from hmr.inputs import Recall
-from hmr.language import ENGLISH
 from hmr.recall.query import Query
 from hmr.recall.selection import select
 from hmr.records import Answer, Citation, Recalled
+from hmr.text.words import ENGLISH, terms
 from hmr.times import FOREVER, local_day, start_of
 from hmr.workspace import Workspace
 

@@ -4,15 +4,24 @@ import re
 from collections.abc import Iterable
 from itertools import takewhile
 
-from hmr.index.terms import terms
-from hmr.language import is_english
-from hmr.language.dates import find_dates
-from hmr.language.words import Word, Words, is_name, tag, words_of
+from hmr.extraction.statements import attribute_for
+from hmr.extraction.vocabulary import (
+    KINDS,
+    NOUNS,
+    SUBJECTS,
+    Word,
+    Words,
+    attribute_words,
+    content_of,
+    is_name,
+    is_number,
+    tag,
+    words_of,
+)
 from hmr.recall.query import Query, forms_of
 from hmr.records import Hit
-from hmr.understanding.grammar import KINDS, NOUNS, SUBJECTS, attribute_words, content_of
-from hmr.understanding.statement import attribute_for
-from hmr.understanding.values import is_number
+from hmr.text.dates import find_dates
+from hmr.text.words import is_english, terms
 
 _COUNTING = re.compile(r"(?i)\bhow (?:many|much|old|far|big|tall)\b|\bnumber\W*$")
 _NAMING = re.compile(r"(?i)\b(?:name|called)\W*$")

@@ -2,13 +2,13 @@
 
 import re
 
-from hmr.index.terms import terms
-from hmr.language.dates import find_dates
-from hmr.language.sentences import Span, sentences
 from hmr.recall import packing
 from hmr.recall.query import Query
 from hmr.records import Citation, Hit
 from hmr.store.memories import MemoryRow
+from hmr.text.dates import find_dates
+from hmr.text.sentences import Span, sentences
+from hmr.text.words import terms
 from hmr.times import local_day, to_moment
 
 LONGEST_QUOTE = 320

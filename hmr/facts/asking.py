@@ -8,11 +8,11 @@ from hmr.facts import conflicts
 from hmr.facts.ledger import Ledger
 from hmr.facts.timeline import Timeline
 from hmr.inputs import Resolution
-from hmr.names import in_scope, opening
 from hmr.records import Question
 from hmr.store import claims, memories, questions
 from hmr.store.claims import Claim, Link
 from hmr.store.questions import QuestionRow
+from hmr.text.names import in_scope, opening
 from hmr.times import FOREVER, local_day
 
 QUOTED_CHARS = 160

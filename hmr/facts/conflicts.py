@@ -5,10 +5,10 @@ from typing import NamedTuple
 from hmr.errors import BadInput, Immutable
 from hmr.facts.ledger import Ledger
 from hmr.facts.periods import Period, corrected, periods, shares, value_of
-from hmr.names import fold
 from hmr.store import claims, memories, questions
 from hmr.store.claims import Claim, Link
 from hmr.store.memories import MemoryRow
+from hmr.text.names import fold
 from hmr.times import FOREVER
 
 

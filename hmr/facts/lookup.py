@@ -6,9 +6,9 @@ from itertools import islice
 from hmr.facts.periods import Period
 from hmr.facts.timeline import Timeline
 from hmr.inputs import FactHistory, FindChanges, FindFacts, InSlots
-from hmr.names import fold, in_scope
 from hmr.records import Change, Changes, Fact, Replacement
 from hmr.store import claims
+from hmr.text.names import fold, in_scope
 from hmr.times import FOREVER, moment_or, to_datetime
 
 

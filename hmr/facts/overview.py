@@ -4,9 +4,9 @@ from bisect import bisect_right
 
 from hmr.facts.timeline import Timeline
 from hmr.inputs import FindTimelines
-from hmr.names import fold, in_scope, position
 from hmr.records import SlotTimeline, Timelines
 from hmr.store import claims
+from hmr.text.names import fold, in_scope, position
 from hmr.times import FOREVER
 
 MOST_PERIODS = 50

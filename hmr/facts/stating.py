@@ -7,11 +7,11 @@ from hmr.facts.conflicts import require_order
 from hmr.facts.ledger import Ledger
 from hmr.facts.periods import corrected, value_of
 from hmr.inputs import StatedFact
-from hmr.language.sentences import sentences
-from hmr.names import new_id
 from hmr.store import claims
 from hmr.store.claims import Claim
 from hmr.store.memories import MemoryRow
+from hmr.text.names import new_id
+from hmr.text.sentences import sentences
 from hmr.times import FOREVER, moment_or
 
 LONGEST_DEFAULT_QUOTE = 500

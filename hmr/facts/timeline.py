@@ -8,12 +8,12 @@ from typing import Any, NamedTuple, Self
 from hmr.facts.periods import Period, closest, value_of
 from hmr.facts.slots import Slot, Slots
 from hmr.inputs import Status, Viewpoint
-from hmr.names import opening
 from hmr.records import Citation, Fact, Memory
 from hmr.store import claims, memories
 from hmr.store.claims import NOW, Claim, Link
 from hmr.store.database import Database
 from hmr.store.memories import MemoryRow
+from hmr.text.names import opening
 from hmr.times import end_to_datetime, moment_or, to_datetime
 
 TITLE_CHARS = 60

@@ -9,8 +9,8 @@ from typing import Any, Self
 import numpy as np
 
 from hmr.index.arrays import Array, Keys, grown
-from hmr.names import fold
 from hmr.store.database import Database
+from hmr.text.names import fold
 from hmr.times import FOREVER
 
 _INTEGERS = {

@@ -3,12 +3,11 @@
 import json
 from collections.abc import Iterator
 
-from hmr.index.terms import terms
-from hmr.language import is_english, word_list
-from hmr.language.dates import find_dates
-from hmr.language.sentences import Span, sentences
 from hmr.store.memories import MemoryRow
 from hmr.store.passages import Passage
+from hmr.text.dates import find_dates
+from hmr.text.sentences import Span, sentences
+from hmr.text.words import is_english, terms, word_list
 from hmr.times import local_day
 
 # In UTF-8 bytes, which follow token counts across scripts better than characters do.

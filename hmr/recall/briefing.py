@@ -9,10 +9,10 @@ from hmr.facts.timeline import Timeline
 from hmr.index.arrays import Keys
 from hmr.index.catalog import Catalog
 from hmr.inputs import Context, Filters
-from hmr.names import opening
 from hmr.recall.selection import Selection, select
 from hmr.records import Briefing
 from hmr.store import states
+from hmr.text.names import opening
 from hmr.times import local_day, to_moment
 
 LINE_CHARS = 300

@@ -1,10 +1,10 @@
 """Chooses what the cross-encoder reads for `effort: deep`."""
 
 from hmr.facts.timeline import Timeline
-from hmr.language.sentences import sentences
 from hmr.recall import packing
 from hmr.recall.evidence import Evidence
 from hmr.recall.ranking import Ranked
+from hmr.text.sentences import sentences
 
 # Its time goes by the text read, so both the passages and their total length are capped.
 MOST_PASSAGES = 12

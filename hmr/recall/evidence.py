@@ -7,12 +7,12 @@ import numpy as np
 from hmr.index.arrays import Array, Keys, Mask
 from hmr.index.keywords import Postings
 from hmr.index.search_index import SearchIndex
-from hmr.index.terms import terms
 from hmr.index.vectors import Surroundings, similarity
 from hmr.models.embedder import Floats
 from hmr.recall.census import Census
 from hmr.recall.query import Query, forms_of
 from hmr.recall.selection import Selection
+from hmr.text.words import terms
 from hmr.times import DAY, start_of
 
 K1 = 1.2

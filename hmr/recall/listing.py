@@ -6,10 +6,10 @@ from hmr.facts.timeline import Timeline
 from hmr.index.arrays import Mask
 from hmr.index.catalog import Catalog
 from hmr.inputs import Filters, ListMemories, Status, Viewpoint
-from hmr.names import position
 from hmr.recall.selection import Selection, select
 from hmr.records import LabelCount, Labels, Memory, Page
 from hmr.store import claims
+from hmr.text.names import position
 
 MOST_LABELS = 200
 

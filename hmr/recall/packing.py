@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from hmr.index.terms import terms
-from hmr.language.sentences import Span, sentences
+from hmr.text.sentences import Span, sentences
+from hmr.text.words import terms
 
 # Below this an excerpt says nothing, so later results are left out instead.
 SHORTEST_EXCERPT = 80

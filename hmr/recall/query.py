@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
 
-from hmr.index.terms import query_terms, terms
-from hmr.language import ENGLISH, is_english, word_list
-from hmr.language.dates import Days, find_dates
+from hmr.text.dates import Days, find_dates
+from hmr.text.words import ENGLISH, is_english, query_terms, terms, word_list
 
 MOST_TERMS = 64
 MOST_DATES = 4

@@ -11,7 +11,6 @@ from hmr.facts.timeline import Timeline
 from hmr.index.embedding import Embedded
 from hmr.inputs import Recall
 from hmr.models.on_demand import OnDemand
-from hmr.names import opening
 from hmr.recall import briefing, deep, packing, ranking, recency
 from hmr.recall.census import Censuses
 from hmr.recall.evidence import Evidence
@@ -20,6 +19,7 @@ from hmr.recall.ranking import Ranked
 from hmr.recall.results import Result, choose
 from hmr.recall.selection import select
 from hmr.records import Hit, Recalled
+from hmr.text.names import opening
 from hmr.times import local_day, moment_or, to_datetime
 from hmr.workspace import Workspace
 from hmr.writing import tiers

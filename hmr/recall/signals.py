@@ -6,10 +6,10 @@ A signal with nothing to go on is zero, or is left out.
 import numpy as np
 
 from hmr.index.arrays import Array, Keys, best
-from hmr.index.terms import is_identifier
 from hmr.models.embedder import unit
 from hmr.recall.census import SAMPLE
 from hmr.recall.evidence import DAYS_AFTER, Evidence, saturated
+from hmr.text.words import is_identifier
 from hmr.times import DAY, FOREVER, start_of
 
 Signals = dict[str, Array]

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterator
 from typing import Literal, NamedTuple
 
-from hmr.names import fold
 from hmr.store.database import Database
+from hmr.text.names import fold
 from hmr.times import FOREVER
 
 ClaimState = Literal["accepted", "pending", "rejected", "corrected", "untrusted"]

@@ -3,9 +3,9 @@
 from typing import Literal
 
 from hmr.errors import NotFound
-from hmr.names import new_id
 from hmr.records import ImportRun
 from hmr.store.database import Database
+from hmr.text.names import new_id
 from hmr.times import to_datetime
 
 Kind = Literal["memory", "state"]

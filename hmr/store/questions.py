@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from hmr.errors import NotFound
-from hmr.names import new_id
 from hmr.store.claims import NOW
 from hmr.store.database import Database
+from hmr.text.names import new_id
 from hmr.times import FOREVER
 
 

@@ -6,9 +6,9 @@ from typing import Any
 
 from hmr.errors import NotFound
 from hmr.inputs import SaveState
-from hmr.names import fold, new_id
 from hmr.records import State
 from hmr.store.database import Database
+from hmr.text.names import fold, new_id
 from hmr.times import to_datetime
 
 

@@ -11,9 +11,9 @@ from pydantic import BaseModel
 from hmr.errors import BadInput
 from hmr.facts.ledger import Ledger
 from hmr.inputs import Ingest
-from hmr.masking import Masker
 from hmr.parsing import json_object
 from hmr.store import imports, states
+from hmr.text.masking import Masker
 from hmr.times import DAY, FOREVER, moment_or
 from hmr.transfer import lines, restoring
 from hmr.understanding.backlog import Backlog

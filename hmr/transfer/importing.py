@@ -6,13 +6,13 @@ from contextlib import contextmanager
 from itertools import groupby
 
 from hmr.errors import BadInput, Immutable, NotFound, NotJson, TooLarge
+from hmr.importers.decoding import MAX_LINE, text_lines
 from hmr.inputs import MAX_BATCH, Import
-from hmr.masking import Masker
 from hmr.pace import in_background
 from hmr.records import Imported, LineError
 from hmr.store import imports
+from hmr.text.masking import Masker
 from hmr.transfer import lines
-from hmr.transfer.decoding import MAX_LINE, text_lines
 from hmr.transfer.entries import Entries, Entry
 from hmr.understanding.backlog import Backlog
 from hmr.workspace import Workspace

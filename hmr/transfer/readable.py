@@ -7,11 +7,11 @@ import re
 from collections.abc import Iterator
 
 from hmr.facts.timeline import Timeline
+from hmr.importers.cells import guarded
 from hmr.records import Fact, Memory
 from hmr.store import memories, states
 from hmr.store.database import Database
 from hmr.times import local_day, to_moment
-from hmr.transfer.cells import guarded
 
 COLUMNS = (
     *("id", "occurred_at", "content", "status", "type", "tier", "pinned", "namespace", "project"),

@@ -12,11 +12,11 @@ from hmr.facts import conflicts, stating
 from hmr.facts.ledger import Ledger
 from hmr.facts.periods import value_of
 from hmr.inputs import StatedFact
-from hmr.language.sentences import sentences
-from hmr.masking import Masker
 from hmr.settings import Settings
 from hmr.store import claims, memories
 from hmr.store.memories import MemoryRow
+from hmr.text.masking import Masker
+from hmr.text.sentences import sentences
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 MOST_CHARS = 6000
 MOST_FACTS = 20
 ANSWER_SECONDS = 8
-_PROMPTS = tomllib.loads(files("hmr.language").joinpath("prompts.toml").read_text("utf-8"))
+_PROMPTS = tomllib.loads(files("hmr.extraction").joinpath("prompts.toml").read_text("utf-8"))
 
 
 class Strict(BaseModel):

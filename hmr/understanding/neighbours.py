@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hmr.extraction.statements import Statement
 from hmr.index.arrays import best
 from hmr.index.vectors import Surroundings, similarity
 from hmr.models.embedder import Floats
 from hmr.store import claims, unread
 from hmr.store.claims import Claim
 from hmr.store.memories import MemoryRow
-from hmr.understanding.statement import Statement
 from hmr.workspace import Workspace
 
 BY_MEANING = 5

@@ -5,6 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from hmr.extraction.rule_extractor import Reading
+from hmr.extraction.rule_judge import Verdict, is_doubtful, judge
+from hmr.extraction.statements import Statement, of_claim
 from hmr.facts import conflicts
 from hmr.facts.ledger import Ledger
 from hmr.models.embedder import Floats
@@ -13,12 +16,8 @@ from hmr.store.claims import Claim, Link
 from hmr.store.memories import MemoryRow
 from hmr.times import DAY, FOREVER
 from hmr.understanding import slots
-from hmr.understanding.doubting import is_doubtful
-from hmr.understanding.judging import Verdict, judge
 from hmr.understanding.neighbours import neighbours
-from hmr.understanding.reading import Reading
 from hmr.understanding.remembering import reading_of, statements_of
-from hmr.understanding.statement import Statement, of_claim
 from hmr.workspace import Workspace
 
 log = logging.getLogger(__name__)

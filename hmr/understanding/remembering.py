@@ -5,12 +5,12 @@ import zlib
 from typing import Any
 
 from hmr import __version__
+from hmr.extraction.rule_extractor import Reading, read
+from hmr.extraction.statements import Statement
+from hmr.extraction.vocabulary import ATTRIBUTES
 from hmr.store.database import Database
 from hmr.store.memories import MemoryRow
 from hmr.times import local_day
-from hmr.understanding.grammar import ATTRIBUTES
-from hmr.understanding.reading import Reading, read
-from hmr.understanding.statement import Statement
 
 _SETS = ("scope", "value_terms", "topic", "former")
 _ATTRIBUTES = {attribute.key: attribute for attribute in ATTRIBUTES}

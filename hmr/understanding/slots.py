@@ -1,14 +1,14 @@
 """Turns a statement into a claim, in the slot where named facts about the same thing already are."""
 
 from hmr import times
+from hmr.extraction.statements import Statement, of_claim
 from hmr.facts.ledger import Ledger
 from hmr.facts.stating import new_claim
-from hmr.index.terms import terms
-from hmr.names import fold
 from hmr.store import claims
 from hmr.store.claims import Claim
 from hmr.store.memories import MemoryRow
-from hmr.understanding.statement import Statement, of_claim
+from hmr.text.names import fold
+from hmr.text.words import terms
 
 
 def start_of(row: MemoryRow, statement: Statement) -> int:

@@ -7,15 +7,15 @@ import numpy as np
 
 from hmr.errors import NotFound
 from hmr.facts.ledger import Ledger
-from hmr.index.terms import query_terms
 from hmr.index.vectors import Surroundings
 from hmr.inputs import Consolidate, Filters, Undo
-from hmr.names import new_id
 from hmr.recall.selection import select
 from hmr.records import Action, Consolidated
 from hmr.store import claims, memories, questions
 from hmr.store.database import Database
 from hmr.store.memories import MemoryRow
+from hmr.text.names import new_id
+from hmr.text.words import query_terms
 from hmr.times import FOREVER, local_day
 from hmr.workspace import Workspace
 from hmr.writing.tiers import DAYS_TO_PROMOTE, days_mentioned

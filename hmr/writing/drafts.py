@@ -9,11 +9,11 @@ from hmr.index.embedding import Embedded, Embedding
 from hmr.index.splitting import split
 from hmr.index.vectors import encode
 from hmr.inputs import Described, Ingest, Patch, StatedFact
-from hmr.masking import Masker
 from hmr.models.embedder import Floats
-from hmr.names import new_id
 from hmr.store import passages
 from hmr.store.memories import MemoryRow
+from hmr.text.masking import Masker
+from hmr.text.names import new_id
 from hmr.times import FOREVER, to_moment
 from hmr.workspace import Workspace
 

@@ -5,10 +5,10 @@ from typing import Any
 from hmr.facts import asking, conflicts, following
 from hmr.facts.ledger import Ledger
 from hmr.inputs import Patch
-from hmr.masking import Masker
 from hmr.records import Edited
 from hmr.store import claims, memories
 from hmr.store.memories import MemoryRow
+from hmr.text.masking import Masker
 from hmr.times import FOREVER
 from hmr.understanding import noticing
 from hmr.workspace import Workspace

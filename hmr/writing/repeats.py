@@ -7,10 +7,10 @@ from hmr.facts.ledger import Ledger
 from hmr.facts.periods import value_of
 from hmr.facts.timeline import Timeline
 from hmr.inputs import Ingest
-from hmr.names import new_id
 from hmr.store import claims, memories, questions
 from hmr.store.claims import Claim
 from hmr.store.memories import MemoryRow
+from hmr.text.names import new_id
 from hmr.times import FOREVER, local_day
 from hmr.writing.tiers import mention
 

@@ -10,12 +10,12 @@ import click
 
 from hmr.connection import Connection, Json
 from hmr.errors import HMRError, NotFound
-from hmr.names import opening
+from hmr.text.names import opening
 from service.cli.base import ask_daemon, command, json_option, printed_as_json
 from service.cli.output import safe, say, table, warn
 
 if TYPE_CHECKING:
-    from hmr.transfer.formats.reading import Line, Reading
+    from hmr.importers.reading import Line, Reading
 
 LOT_RECORDS = 100
 LOT_BYTES = 1_000_000
@@ -127,8 +127,8 @@ class _Upload:
 
 
 def _import(path: Path, dry_run: bool, options: Json) -> Json:
-    from hmr.transfer.formats.items import Notice, Options, Problem
-    from hmr.transfer.formats.reading import Reading
+    from hmr.importers.items import Notice, Options, Problem
+    from hmr.importers.reading import Reading
 
     upload = _Upload(str(path.resolve()), dry_run)
     with Reading(path, Options(**options)) as reading, _progress(reading) as show_progress:
@@ -169,7 +169,7 @@ def _progress(reading: "Reading") -> Iterator[Callable[[], None]]:
 
 
 def _masked(value: Any) -> Any:
-    from hmr.masking import Masker
+    from hmr.text.masking import Masker
 
     return Masker().mask(value)
 

@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hmr import inputs
-from hmr.language.dates import find_dates
+from hmr.text.dates import find_dates
 from hmr.times import read_time, to_datetime, to_moment
 from tests.support.lives import live
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from hmr import inputs
-from hmr.transfer.cells import guarded, unguarded
+from hmr.importers.cells import guarded, unguarded
 from tests.support.lives import live, observed
 
 

@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hmr import inputs
-from hmr.transfer import decoding, importing
+from hmr.importers import decoding
+from hmr.transfer import importing
 from tests.support.api import contents
 
 TURNS = [

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hmr.understanding.judging import judge
-from hmr.understanding.reading import read
+from hmr.extraction.rule_extractor import read
+from hmr.extraction.rule_judge import judge
 
 DOC = (Path(__file__).parents[3] / "docs/understanding.md").read_text("utf-8")
 DOCUMENTED = re.findall(r"^\| (.+) \| (.+) \| (\w+) \| (.+) \|$", DOC, re.MULTILINE)[1:]

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from hmr.connection import Connection
-from tests.hmr.transfer.formats.samples import EXPORT, FILES, as_lines, chatgpt, said, write
+from tests.hmr.importers.samples import EXPORT, FILES, as_lines, chatgpt, said, write
 from tests.support.api import contents
 from tests.support.cli import hmr
 

@@ -1,0 +1,1 @@
+"""Text in, statements and verdicts out. Nothing here touches a store."""

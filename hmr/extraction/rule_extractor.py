@@ -1,0 +1,201 @@
+"""Extracts statements from plain English by rules, with the date on which each began to hold."""
+
+from dataclasses import dataclass, field, replace
+from datetime import date
+from functools import lru_cache
+
+from hmr.extraction import clauses
+from hmr.extraction.clauses import Clause
+from hmr.extraction.frames import begin_frame, change_frame, state_frame, tells_of_a_change
+from hmr.extraction.statements import Statement, as_employer, named
+from hmr.extraction.vocabulary import CLAUSE, SUBJECTS, Word, Words, content_of, is_name, is_self, scope_of, words_of
+from hmr.text.dates import Days, find_dates
+from hmr.text.sentences import Span, sentences
+from hmr.text.words import is_english
+
+# People say what is true of them in a few sentences. Past this, it is a document.
+MOST_CHARS = 4000
+LONGEST_SENTENCE = 45
+SMALL_TALK = 3
+_QUOTES = ('"', "“", "”")
+_MACHINES = ("assistant", "system", "tool", "ai")
+
+
+@dataclass
+class Reading:
+    statements: list[Statement] = field(default_factory=list)
+    complete: bool = True
+    """The text says nothing else, so it stops being true when its statements do."""
+    # What can be said of the asserted clauses even where no statement could be made of them.
+    terms: frozenset[str] = frozenset()
+    subject_names: frozenset[str] = frozenset()
+    labels: frozenset[str] = frozenset()
+    """What tells "room 1" from "room 2" at the start of a note."""
+    standing: bool = False
+    eventful: bool = False
+    changed: bool = False
+    adding: bool = False
+    about_self: bool = False
+
+
+def read(text: str, speaker: str | None, today: date) -> Reading:
+    """The result is shared, so leave it as it is."""
+    return _read(text[:MOST_CHARS], speaker, today)
+
+
+@lru_cache(maxsize=128)
+def _read(text: str, speaker: str | None, today: date) -> Reading:
+    if (speaker or "").casefold() in _MACHINES or "```" in text or not is_english(text):
+        return Reading(complete=False)
+    reader = _Reader(text, speaker if speaker and speaker.casefold() not in ("user", "human", "me") else "user", today)
+    for span in sentences(text):
+        reader.read_sentence(span)
+    reading = reader.reading
+    reading.labels = frozenset(
+        word for word in text.lower().split()[1:-1][:2] if any(map(str.isdigit, word)) and word[-1].isdigit()
+    )
+    reading.complete &= bool(reading.statements) and len(text) < MOST_CHARS
+    return reading
+
+
+class _Reader:
+    def __init__(self, text: str, me: str, today: date) -> None:
+        self._text, self._me, self._today = text, me, today
+        self._in_quotes = False
+        self._last: Clause | None = None
+        """The clause whose subject an "it" or a bare verb takes up."""
+        self.reading = Reading()
+
+    def read_sentence(self, span: Span) -> None:
+        words = words_of(self._text, *span)
+        marks = [at for at, word in enumerate(words) if word.low in _QUOTES]
+        quotes_a_clause = (
+            self._in_quotes or len(marks) % 2 or any(b - a > 4 for a, b in zip(marks[::2], marks[1::2], strict=True))
+        )
+        self._in_quotes ^= bool(len(marks) % 2)
+        asserted = None if quotes_a_clause or len(words) > LONGEST_SENTENCE else clauses.asserted(words)
+        before = len(self.reading.statements)
+        if asserted:
+            self._read_parts([word for word in asserted[0] if word.low not in _QUOTES], span, correcting=asserted[1])
+        else:
+            self._last = None
+        if len(self.reading.statements) == before and len(words) > SMALL_TALK:
+            self.reading.complete = False
+
+    def _read_parts(self, words: list[Word], span: Span, *, correcting: bool) -> None:
+        parts = [part for part in clauses.split(words) if part]
+        # In "just for today, standup is at 11", the opening phrase governs what follows.
+        if len(parts) > 1 and not clauses.read_clause(parts[0]) and is_about_time(self._text, parts[0], self._today):
+            parts[:2] = [[*parts[1], *parts[0]]]
+        hypothetical = after_an_event = False
+        for at, part in enumerate(parts):
+            clause = clauses.read_clause(part)
+            # In "I might quit and move to Denver", a bare verb shares the mood of the one before.
+            hypothetical = bool(CLAUSE["not_standing"].find(part)) or (hypothetical and not (clause and clause.subject))
+            if hypothetical:
+                continue
+            if clause is None:
+                self.reading.terms |= content_of(part)
+                self.reading.standing |= len(parts) == 1 and len(part) > SMALL_TALK
+                self.reading.complete &= len(part) <= SMALL_TALK
+                continue
+            self._take_up_subject(clause, same_sentence=at > 0)
+            clause.changed |= correcting or (after_an_event and not clause.past)
+            after_an_event |= clause.past
+            if not self._read_clause(clause, span) and not clause.past:
+                self.reading.complete = False
+            self._last = clause if clause.subject else self._last
+
+    def _take_up_subject(self, clause: Clause, *, same_sentence: bool) -> None:
+        if self._last is None:
+            return
+        if (not clause.subject and same_sentence) or (
+            len(clause.subject) == 1
+            and clause.subject[0].low in SUBJECTS["inherited"]
+            and not is_self(self._last.subject)
+        ):
+            clause.subject = self._last.subject
+
+    def _read_clause(self, clause: Clause, span: Span) -> bool:
+        """True if it made a statement."""
+        timing = take_timing(self._text, clause, self._today)
+        if timing.passing:
+            return False
+        self._note(clause)
+        frame, rest = begin_frame(clause)
+        found = change_frame(frame, clause, rest) if tells_of_a_change(clause) else state_frame(frame, clause, rest)
+        statement = found and named(found, self._text, self._me)
+        if not (found and statement):
+            return False
+        stated, statement = self.reading.statements, replace(statement, span=span, since=timing.since)
+        if stated and _is_replaced_by(stated[-1], statement):
+            statement = replace(statement, former=statement.former | stated.pop().value_terms)
+            if found.relation == "join" and statement.kind == "name":
+                statement = as_employer(statement)
+        stated.append(statement)
+        self.reading.complete &= not found.says_more
+        return True
+
+    def _note(self, clause: Clause) -> None:
+        reading = self.reading
+        was_a_state = clause.past and clause.verb is None
+        reading.terms |= scope_of(
+            " ".join(word.low for word in [*clause.subject, *filter(None, [clause.verb]), *clause.rest])
+        )
+        reading.subject_names |= content_of(
+            word for word in clause.subject if is_name(word._replace(text=word.low))
+        ) - {"user"}
+        reading.standing |= not clause.past
+        reading.eventful |= clause.past and not was_a_state and not clause.negated
+        reading.changed |= clause.changed
+        reading.adding |= clause.adding
+        reading.about_self |= is_self(clause.subject)
+
+
+def _is_replaced_by(ending: Statement, statement: Statement) -> bool:
+    """In "I left Fernway and joined Halcyon", the first half is what the second replaces."""
+    same_breath = ending.span == statement.span and ending.subject == statement.subject
+    return same_breath and ending.ends_something and statement.changed and not statement.negated
+
+
+@dataclass
+class Timing:
+    since: Days | None = None
+    passing: bool = False
+
+
+def is_about_time(text: str, words: Words, today: date) -> bool:
+    cued = any(CLAUSE[name].find(words) for name in ("not_standing", "passing_days", "changed", "since"))
+    return (
+        cued
+        or words[0].low in ("for", "on", "in", "at")
+        or bool(find_dates(text[words[0].start : words[-1].end], today))
+    )
+
+
+def take_timing(text: str, clause: Clause, today: date) -> Timing:
+    """Takes out of the clause the dates that say when, and leaves those that are its value."""
+    timing, words = Timing(), [*clause.subject, *clause.rest]
+    if not words:
+        return timing
+    happened = clause.past and tells_of_a_change(clause)
+    offset = min(word.start for word in words)
+    for days, start, end in find_dates(text[offset : max(word.end for word in words)], today):
+        inside = [at for at, word in enumerate(words) if offset + start < word.end and word.start < offset + end]
+        if not inside:
+            continue
+        first, last = inside[0], inside[-1] + 1
+        lead = next((n for n in (2, 1) if first >= n and CLAUSE["since"].length_at(words, first - n) == n), 0)
+        before = words[first - 1].low if first else ""
+        is_the_value = happened and before in ("to", "from")
+        for_a_while = bool(CLAUSE["passing_days"].length_at(words, first)) or words[first].low in ("this", "next")
+        # "I switched today" lasts. "Standup was moved today" may not.
+        if lead or (happened and not is_the_value and not (clause.passive and for_a_while)):
+            timing.since, clause.changed = days, True
+            timing.passing |= days.start > today
+            gone = words[first - (lead or before in ("in", "on", "at")) : last]
+            clause.subject = [word for word in clause.subject if word not in gone]
+            clause.rest = [word for word in clause.rest if word not in gone]
+        elif for_a_while and not is_the_value and (clause.passive or not clause.past):
+            timing.passing = True
+    return timing

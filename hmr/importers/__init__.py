@@ -1,0 +1,1 @@
+"""A file in, records out: one reader for each format."""

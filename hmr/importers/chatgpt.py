@@ -1,0 +1,73 @@
+"""ChatGPT's export: each conversation is a tree of messages."""
+
+import re
+from collections.abc import Iterator
+
+from hmr.importers.items import Fields, Item, Options, Problem, as_keyword, as_list, as_object, as_text
+from hmr.importers.json_values import read_objects
+from hmr.importers.sources import Source
+from hmr.importers.turns import Conversation, Turn, branch_to, speaker_of
+
+# The app draws these as links to search results, which the text alone cannot reach.
+_CITATION = re.compile(" ?\ue200(?:file)?cite\ue202[^\ue200\ue201]*\ue201")
+
+
+def recognises(record: Fields) -> bool:
+    return isinstance(record.get("mapping"), dict) and "content" not in record
+
+
+def read(source: Source, options: Options) -> Iterator[Item]:
+    return read_objects(source, _conversation)
+
+
+def _conversation(place: str, record: Fields) -> Iterator[Item]:
+    if not isinstance(mapping := record.get("mapping"), dict):
+        yield Problem(place, "is a conversation without `mapping`.")
+        return
+    id = record.get("conversation_id") or record.get("id")
+    conversation = Conversation("chatgpt", id, record.get("title"), record.get("create_time"))
+    nodes = {key: as_object(node) for key, node in mapping.items()}
+    listed = {as_text(child): key for key, node in nodes.items() for child in as_list(node.get("children"))}
+    parents = {key: as_text(node.get("parent")) or listed.get(key, "") for key, node in nodes.items()}
+    if (leaf := as_text(record.get("current_node"))) not in nodes:
+        leaf = _newest_leaf(nodes, parents, list(listed))
+    branch = branch_to(leaf, parents)
+    if len(branch) < len(nodes) and (not branch or parents[branch[0]] or not nodes[branch[0]]):
+        yield Problem(conversation.place, "a link between its messages is broken. Those before it were not read.")
+    messages = [nodes[key]["message"] for key in branch if nodes[key].get("message") is not None]
+    yield from conversation.read(messages, _turn)
+
+
+def _newest_leaf(nodes: dict[str, Fields], parents: dict[str, str], listed: list[str]) -> str:
+    rank = {key: at for at, key in enumerate([*nodes, *listed])}
+
+    def age(key: str) -> tuple[float, int]:
+        time = as_object(nodes[key].get("message")).get("create_time")
+        return time if isinstance(time, int | float) else 0, rank[key]
+
+    return max(set(nodes) - set(parents.values()), key=age, default="")
+
+
+def _turn(message: Fields) -> Turn | None:
+    speaker = speaker_of(as_object(message.get("author")).get("role"))
+    if not speaker or _is_hidden(message):
+        return None
+    content = as_object(message.get("content"))
+    if as_keyword(content.get("content_type")) not in ("text", "multimodal_text", ""):
+        return None
+    if not isinstance(parts := content.get("parts"), list):
+        raise ValueError("has no `parts` in its content.")
+    # Of the parts that are objects, only a voice transcript has text.
+    texts = [part if isinstance(part, str) else as_text(as_object(part).get("text")) for part in parts]
+    return Turn(speaker, _CITATION.sub("", "\n".join(filter(None, texts))), message.get("create_time"))
+
+
+def _is_hidden(message: Fields) -> bool:
+    metadata = as_object(message.get("metadata"))
+    return bool(
+        metadata.get("is_visually_hidden_from_conversation")
+        or metadata.get("is_user_system_message")
+        or message.get("weight") == 0
+        or message.get("channel") == "analysis"
+        or as_keyword(message.get("recipient")) not in ("all", "")
+    )

@@ -1,0 +1,129 @@
+"""Everything at a path, as lines for `/import`."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from hmr.errors import BadInput
+from hmr.importers import original, sources
+from hmr.importers.choosing import choose
+from hmr.importers.decoding import MAX_LINE
+from hmr.importers.detection import ORIGINAL, OWN_EXPORT, Format, Unrecognised, detect
+from hmr.importers.items import BadFile, Fields, Notice, Options, Problem, Record
+from hmr.importers.sources import Source
+from hmr.importers.text import TOO_LONG
+
+_HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
+
+
+class Line(NamedTuple):
+    place: str
+    fields: Fields
+    encoded: bytes
+
+
+class Reading:
+    """Enter it, then iterate once. Entering raises an HMRError if the whole path is refused."""
+
+    def __init__(self, path: Path, options: Options | None = None) -> None:
+        self._path, self._options = path, options or Options()
+        self._cleanup = ExitStack()
+        self._files: list[tuple[Source, Format | None]] = []
+        self._current: Source | None = None
+        self._finished = 0
+        self.formats: Counter[str] = Counter()
+        self.files_left_out = 0
+        self.size = 0
+
+    def __enter__(self) -> Self:
+        with ExitStack() as cleanup:
+            try:
+                self._files = self._find(cleanup)
+            except OSError as error:
+                raise BadInput(f"{self._path} cannot be read: {error.strerror}.") from None
+            self._cleanup = cleanup.pop_all()
+        self.size = sum(source.size for source, _ in self._files)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
+
+    @property
+    def done(self) -> int:
+        """How many of `size` bytes have been read."""
+        return self._finished + (self._current.position if self._current else 0)
+
+    def __iter__(self) -> Iterator[Line | Problem | Notice]:
+        for source, format in self._files:
+            self._current = source
+            for item in self._read(source, format):
+                yield item._replace(place=_place(source, item.place))
+            self._current, source.stream = None, None
+            self._finished += source.size
+
+    def _find(self, cleanup: ExitStack) -> list[tuple[Source, Format | None]]:
+        packed = sources.is_zip(self._path)
+        if not packed and not self._path.is_dir():
+            return [self._alone(sources.single_file(self._path))]
+        found = list(sources.in_zip(self._path, cleanup) if packed else sources.in_folder(self._path))
+        stored, others = choose(found)
+        if packed:
+            sources.check_zip_limits(self._path, stored + others)
+        if not stored and not others:
+            has_a_zip = any(source.suffix == ".zip" for source in found)
+            advice = " Import the zip that is inside it." if has_a_zip else ""
+            raise BadInput(f"{self._path} holds no Markdown, text, CSV or JSON files.{advice}")
+        self.files_left_out = len(found) - len(stored) - len(others)
+        for source in others:
+            source.encoding = self._options.encoding
+        stored.sort(key=lambda source: (original.saved_at(source), source.path))
+        return [*((source, ORIGINAL) for source in stored), *((source, None) for source in others)]
+
+    def _alone(self, source: Source) -> tuple[Source, Format]:
+        source.encoding = self._options.encoding
+        try:
+            return source, detect(source, self._options)
+        except BadFile as error:
+            raise BadInput(f"{_place(source, error.problem.place)}: {error}") from None
+
+    def _read(self, source: Source, format: Format | None) -> Iterator[Line | Problem | Notice]:
+        try:
+            format = format or detect(source, self._options)
+            self.formats[format.name] += 1
+            if not self._options.encoding and not (source.encoding or "utf").startswith("utf"):
+                yield Notice("", f"is not UTF-8, and was read as {source.encoding}. If that is wrong, use --encoding.")
+            if self._options.project and format is OWN_EXPORT:
+                yield Notice("", "is an HMR export, which keeps its own projects. --project was not applied.")
+            project = None if format is OWN_EXPORT else self._options.project
+            for item in format.read(source, self._options):
+                yield from _encoded(item, project) if isinstance(item, Record) else [item]
+        except Unrecognised as error:
+            self.files_left_out += 1
+            if source.size:
+                yield Notice("", f"was left out. It {error}")
+        except BadFile as error:
+            yield error.problem
+
+
+def _place(source: Source, inside: str) -> str:
+    return f"{source.path}, {inside}" if inside else str(source.path)
+
+
+def _encoded(record: Record, project: str | None) -> Iterator[Line | Problem | Notice]:
+    fields = record.fields | {"project": project} if project else record.fields
+    try:
+        text = json.dumps(fields, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+    except ValueError:
+        yield Problem(record.place, "holds a number that is not finite.")
+        return
+    text = _HALF_A_CHARACTER.sub("\ufffd", text)
+    if len(encoded := f"{text}\n".encode()) > MAX_LINE:
+        yield Problem(record.place, TOO_LONG)
+        return
+    if "\ufffd" in text:
+        yield Notice(record.place, "has a damaged character, which is kept as \ufffd.")
+    yield Line(record.place, fields, encoded)

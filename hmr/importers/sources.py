@@ -1,0 +1,127 @@
+"""The files at a path: itself, those in a folder, or the members of a zip, which is read in place."""
+
+import io
+import os
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from hmr.errors import BadInput, TooLarge
+from hmr.importers.items import BadFile
+
+MAX_UNPACKED = 8 << 30
+MAX_RATIO = 250
+MAX_MEMBERS = 50_000
+# A small file may pack as well as it likes.
+RATIO_APPLIES_FROM = 4 << 20
+
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError, OverflowError)
+_NEVER_NOTES = {"__MACOSX", "node_modules", "__pycache__"}
+
+
+@dataclass(eq=False)
+class Source:
+    """One file. It can be opened many times, because some formats are read in two passes."""
+
+    path: PurePosixPath
+    size: int
+    opener: Callable[[], IO[bytes]]
+    packed_size: int | None = None
+    encoding: str | None = None
+    stream: IO[bytes] | None = None
+
+    @property
+    def suffix(self) -> str:
+        return self.path.suffix.lower()
+
+    @property
+    def position(self) -> int:
+        return self.stream.tell() if self.stream and not self.stream.closed else 0
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        try:
+            with self.opener() as self.stream:
+                yield self.stream
+        except OSError as error:
+            raise BadFile(f"cannot be read: {error.strerror or error}.") from None
+        except _ZIP_ERRORS:
+            raise BadFile("is damaged inside the zip. Download the zip again.") from None
+
+    def head(self) -> bytes:
+        with self.open() as stream:
+            return stream.read(io.DEFAULT_BUFFER_SIZE * 8)
+
+
+def is_zip(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as stream:
+        return stream.read(4) in (b"PK\x03\x04", b"PK\x05\x06")
+
+
+def single_file(path: Path) -> Source:
+    if not path.is_file():
+        raise BadInput(f"{path} is not a file or a folder. If it is a pipe, save it to a file first.")
+    return _file(path, path.name)
+
+
+def in_folder(folder: Path) -> Iterator[Source]:
+    def refuse(error: OSError) -> None:
+        raise BadInput(f"{error.filename} cannot be read: {error.strerror}. Nothing was imported.")
+
+    for parent, folders, names in os.walk(folder, onerror=refuse):
+        folders[:] = [name for name in folders if not _is_hidden(name)]
+        for path in (Path(parent, name) for name in names if not _is_hidden(name)):
+            # A link could lead to a file that the user never meant to import.
+            if path.is_file() and not path.is_symlink():
+                yield _file(path, path.relative_to(folder).as_posix())
+
+
+def in_zip(path: Path, cleanup: ExitStack) -> Iterator[Source]:
+    try:
+        archive = cleanup.enter_context(zipfile.ZipFile(path))
+    except (*_ZIP_ERRORS, OSError, ValueError):
+        raise BadInput(f"{path.name} is a zip that is damaged or cut short. Download it again.") from None
+    if "[Content_Types].xml" in archive.namelist():
+        raise BadInput(f"{path.name} is an Office document. Save it as CSV or plain text first.")
+    for member in archive.infolist():
+        name = PurePosixPath(member.filename.replace("\\", "/").lstrip("/"))
+        if name.name and not member.is_dir() and not any(map(_is_hidden, name.parts)):
+            yield Source(name, member.file_size, partial(_open_member, archive, member), member.compress_size)
+
+
+def check_zip_limits(path: Path, members: list[Source]) -> None:
+    """The declared sizes can be trusted, because zipfile reads no further than they say."""
+    advice = "If you trust it, unpack it and import the folder."
+    total = sum(member.size for member in members)
+    if len(members) > MAX_MEMBERS:
+        raise TooLarge(f"{path.name} holds more than the limit of {MAX_MEMBERS:,} files to read. {advice}")
+    if total > MAX_UNPACKED:
+        raise TooLarge(f"{path.name} unpacks to more than the limit of {MAX_UNPACKED >> 30} GiB. {advice}")
+    sizes = [(total, path.stat().st_size), *((member.size, member.packed_size or 0) for member in members)]
+    if any(size > max(RATIO_APPLIES_FROM, packed * MAX_RATIO) for size, packed in sizes):
+        raise TooLarge(f"{path.name} unpacks to more than the limit of {MAX_RATIO} times its size. {advice}")
+
+
+def _file(path: Path, name: str) -> Source:
+    readable = os.fsencode(name).decode("utf-8", "replace")
+    return Source(PurePosixPath(readable), path.stat().st_size, lambda: path.open("rb"))
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith(".") or name in _NEVER_NOTES
+
+
+def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:
+    if member.flag_bits & 1:
+        raise BadFile("is locked with a password. Unpack the zip and import the folder.")
+    # For the other methods, zipfile puts no bound on what one read unpacks.
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise BadFile("is packed by an unusual method. Unpack the zip and import the folder.")
+    return archive.open(member)

@@ -1,0 +1,84 @@
+"""Words: the English word lists, and the keyword terms that memories and queries are both turned into."""
+
+import re
+import threading
+import tomllib
+import unicodedata
+from collections.abc import Iterator
+from importlib.resources import files
+from typing import Any
+
+import Stemmer
+
+ENGLISH: dict[str, Any] = tomllib.loads(files("hmr.text").joinpath("english.toml").read_text("utf-8"))
+
+
+def word_list(name: str) -> frozenset[str]:
+    return frozenset(ENGLISH[name].split())
+
+
+_STOP_WORDS, _FOREIGN = word_list("stop_words"), word_list("foreign_words")
+
+
+def is_english(text: str) -> bool:
+    """False only on evidence, since a few bare keywords could be any language."""
+    written = re.findall(r"[^\W\d_]+", text[:2000])
+    other_script = sum(len(word) for word in written if word[0] > "\u024f")
+    if other_script * 3 > sum(map(len, written)):
+        return False
+    # Only the first word's capital is ignored, so that "Los Angeles" is no evidence.
+    words = [word.lower() if at == 0 else word for at, word in enumerate(written)]
+    foreign = sum(word in _FOREIGN for word in words)
+    return foreign == 0 or foreign < sum(word.lower() in _STOP_WORDS for word in words)
+
+
+MAX_TERM = 64
+
+# Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: words aren't spaced, or carry their particles.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
+# `\w` leaves out the vowel signs of Indic scripts.
+_WORD = rf"(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0971-\u0dff])+"
+_TOKEN = re.compile(rf"([{_UNSPACED}]+)|({_WORD}(?:[._/:@-]{_WORD})*(?:\+\+|#(?!\w))?)|([\U0001f300-\U0001faff])")
+_JOINT = re.compile(r"[._/:@-]")
+_CLITIC = re.compile(r"(?<=\w)['’](?:s|re|ve|ll|d|m|t)\b")
+_ACCENT = re.compile("[\u0300-\u036f\u00ad\u200b]")
+_CAMEL = re.compile(r"\b[a-z]{2,}(?:[A-Z][a-z]+)+\b")
+
+# It keeps state between calls. One for each thread would each fill a cache of their own.
+_STEMMER, _STEMMING = Stemmer.Stemmer("english"), threading.Lock()
+
+
+def terms(text: str) -> list[str]:
+    """Stems, in order. An identifier gives its parts and also itself, so the exact one scores higher."""
+    return _stems(list(_words(text)))
+
+
+def query_terms(text: str) -> list[str]:
+    """Distinct terms without the stop words, unless there is nothing else."""
+    words = list(_words(text))
+    return list(dict.fromkeys(_stems([word for word in words if word not in _STOP_WORDS] or words)))
+
+
+def is_identifier(term: str) -> bool:
+    """Such as `ops-7731`, `4.12.3` or `load_user_prefs`, and not `well-known`."""
+    return bool(_JOINT.search(term)) and not term.replace("-", "").isalpha()
+
+
+def _words(text: str) -> Iterator[str]:
+    humps = [hump for name in _CAMEL.findall(text) for hump in re.findall(r"[A-Z]?[a-z]+", name)]
+    text = " ".join([text, *humps])
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFKD", text)))
+    for unspaced, word, emoji in _TOKEN.findall(_CLITIC.sub("", text.casefold())):
+        if unspaced:
+            yield from unspaced
+            yield from (unspaced[at : at + 2] for at in range(len(unspaced) - 1))
+            continue
+        yield (word or emoji)[:MAX_TERM]
+        if len(parts := _JOINT.split(word)) > 1:
+            yield from (part[:MAX_TERM] for part in parts)
+
+
+def _stems(words: list[str]) -> list[str]:
+    with _STEMMING:
+        return list(_STEMMER.stemWords(words))

@@ -1,1 +1,0 @@
-"""Reads other programs' files as lines for `/import`. `reading.Reading` is the way in."""

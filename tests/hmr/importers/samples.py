@@ -1,0 +1,110 @@
+"""Small files of each format, made from invented text, and a way to read them."""
+
+import json
+import zipfile
+from types import SimpleNamespace
+
+from hmr.importers.items import Notice, Options, Problem
+from hmr.importers.reading import Line, Reading
+
+NOON = 1_772_712_000  # 2026-03-05T12:00:00Z
+
+
+def read(path, **options):
+    with Reading(path, Options(**options)) as reading:
+        items = list(reading)
+    records = [json.loads(item.encoded) for item in items if isinstance(item, Line)]
+    return SimpleNamespace(
+        formats=list(reading.formats),
+        left_out=reading.files_left_out,
+        records=records,
+        contents=[record.get("content") for record in records],
+        problems=[": ".join(item) for item in items if isinstance(item, Problem)],
+        notices=[": ".join(item) for item in items if isinstance(item, Notice)],
+    )
+
+
+def write(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if not isinstance(content, str | bytes):
+        content = json.dumps(content, indent=1)
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+def as_lines(records):
+    return "".join(json.dumps(record) + "\n" for record in records)
+
+
+def pack(path, members, method=zipfile.ZIP_DEFLATED):
+    with zipfile.ZipFile(path, "w", method) as archive:
+        for name, content in members.items():
+            archive.writestr(zipfile.ZipInfo(name), content, method)
+    return path
+
+
+def said(role, *parts, kind="text", time=NOON, **extra):
+    return {"author": {"role": role}, "create_time": time, "content": {"content_type": kind, "parts": parts}, **extra}
+
+
+def chatgpt(*messages, id="c1", title="Bees"):
+    mapping = {"n0": {"message": None, "parent": None}}
+    mapping |= {f"n{at}": {"message": each, "parent": f"n{at - 1}"} for at, each in enumerate(messages, 1)}
+    return {"id": id, "title": title, "create_time": NOON, "mapping": mapping, "current_node": f"n{len(messages)}"}
+
+
+def claude_message(id, parent, sender, text, minute=0):
+    blocks = [{"type": "thinking", "thinking": "Let me see."}, {"type": "text", "text": text}]
+    fields = {"uuid": id, "parent_message_uuid": parent, "sender": sender, "text": f"Let me see. {text}"}
+    return fields | {"content": blocks, "created_at": f"2026-03-05T12:{minute:02}:00Z"}
+
+
+def claude(*messages):
+    return {"uuid": "k1", "name": "Kilns", "created_at": "2026-03-05T11:00:00Z", "chat_messages": messages}
+
+
+def event(id, parent, kind, content, **extra):
+    fields = {"type": kind, "uuid": id, "parentUuid": parent, "sessionId": "s1", "timestamp": "2026-03-05T12:00:00Z"}
+    return fields | {"message": {"role": kind, "content": content}, **extra}
+
+
+def mem0(text, **extra):
+    return {"id": "m1", "memory": text, "user_id": "ines", "created_at": "2026-03-05T04:00:00-08:00", **extra}
+
+
+def original(text, **extra):
+    fields = {"id": "mem_1", "type": "decision", "title": "Decision 12:00", "content": text, "semantic_summary": "…"}
+    return fields | {"confidence": 1.0, "created_at": "2026-03-05T12:00:00", "embedding": [0.5, 0.25], **extra}
+
+
+EXPORT = [
+    {"record": "header", "format": "hmr-export", "version": 1},
+    {"record": "memory", "content": "The ferry leaves at six.", "title": None, "tags": []},
+    {"record": "end"},
+]
+GRAPH = [
+    {"type": "entity", "name": "Ines_Vale", "entityType": "person", "observations": ["Keeps bees"]},
+    {"type": "relation", "from": "Ines_Vale", "to": "Orchard_Co", "relationType": "works_at"},
+]
+FILES = {
+    "ChatGPT export": json.dumps([chatgpt(said("user", "I keep bees."), said("assistant", "How many?"))], indent=1),
+    "Claude export": json.dumps(
+        [
+            claude(
+                claude_message("a", "root", "human", "My kiln is new."), claude_message("b", "a", "assistant", "Good.")
+            )
+        ]
+    ),
+    "Claude Code transcript": as_lines(
+        [event("a", None, "user", "Rename it."), event("b", "a", "assistant", [{"type": "text", "text": "Done."}])]
+    ),
+    "mem0": json.dumps({"results": [mem0("Likes figs", expiration_date="2030-01-31", metadata={"tags": ["food"]})]}),
+    "MCP memory graph": as_lines(GRAPH),
+    "original HMR store": json.dumps(original("We chose oak."), indent=1),
+    "HMR export": as_lines(EXPORT),
+    "JSON records": as_lines(
+        [{"text": "Tea at four.", "date": "25/03/2026", "tags": "a, b"}, {"text": "Hi", "role": "ai", "date": NOON}]
+    ),
+    "CSV": 'Text,Date,Confidence,Pinned\n"Tea, at four",25/03/2026,0.5,yes\nJam,03/04/2026 10:00,1,no\n',
+    "notes": "---\ntags: [a, b]\ndate: 2026-03-05\n---\n# Shed\n\n- Oil the hinge\n\nRun:\n\n```\nmake\n```\n",
+}

@@ -1,0 +1,117 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hmr.text.masking import MASK, Masker
+
+# Made up, and joined here so that no scanner takes this file for a leak.
+BODY = "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
+TOKEN = "ghp" + "_" + BODY
+SECRETS = [
+    ("my token {} works", TOKEN),
+    ("令牌{}可用", TOKEN),
+    ("use {}.", "sk-" + "ant-api03-" + BODY),
+    ("aws {}", "AKIA" + "IOSFODNN7EXAMPLE"),
+    ("slack {}", "xoxb" + "-1234567890-" + BODY),
+    ("stripe {}", "sk_" + "live_" + BODY),
+    ("maps {}", "AIza" + BODY),
+    ("jwt {}", "eyJhbGciOiJIUzI1NiJ9" + ".eyJzdWIiOiIxMjM0In0." + BODY),
+    ("postgres://app:{}@db.local/app", "p@ss:w0rd"),
+    ("Authorization: Bearer {}", BODY),
+    ("My password is {}.", "hunter2"),
+    ("the password for the wifi is {}", "Tr0ub4dor&3"),
+    ("my passphrase is '{}'", "correct horse battery"),
+    ("I changed my password to {}", "Tr0ub4dor&3"),
+    ("Log in with password {} today", "Hunter2!xyz"),
+    ("password: {}", "sunshine"),
+    ("the password is “{}”", "Hunter2xyz"),
+    ("The wifi password is {}", "Grün3Wiese!"),
+    ("**Password:** {}", "Hunter2xyz"),
+    ("Password:\n\t{}", "$Ecret123"),
+    ("DB_PASS={}", "Hunter2xyz"),
+    ("OPENAI_KEY={}", BODY),
+    ("mysql --password {} app", "Hunter2xyz"),
+    ("curl -u admin:{} localhost", "Hunter2xyz"),
+    ("export DB_PASSWORD={}", "swordfish"),
+    ('{{"api_key": "{}"}}', BODY),
+    ("AWS_SECRET_ACCESS_KEY={}", "wJalrXUtnFEMI/K7MDENG/bPxRfiCY"),
+    ("key:\n{}\nthanks", "-----BEGIN RSA " + f"PRIVATE KEY-----\n{BODY}\n-----END RSA PRIVATE KEY-----"),
+]
+HARMLESS = [
+    "I keep passwords in a vault",
+    "Fixed in commit 9fceb02d0ae598e95dc970b74767f19372d61af8",
+    "Order 123e4567-e89b-12d3-a456-426614174000 shipped",
+    "The password is stored in the vault",
+    "The secret is patience",
+    "max_token=4096, and the token is expired",
+    "api_key = os.environ['API_KEY']",
+    "PASSWORD=$DB_PASSWORD",
+    "The private key is ~/.ssh/id_ed25519",
+    "See the task-management-and-planning-notes-2024 page, or sk-learn-is-a-library-for-python",
+    "Clone https://example.com:8443/me@work/repo",
+    "The password is SHA256 hashed, and the password is base64-encoded",
+    "The token is OAuth2-based, and the token is accessToken in the response",
+    "def login(user, password=password, old_password=None)",
+    "Bearer authentication/OAuth2 is used",
+    "http://localhost:3000?email=a@b.example",
+    "My password manager is 1Password",
+    "The bearer of bad news",
+]
+
+
+@pytest.mark.parametrize(("template", "secret"), SECRETS)
+def test_only_the_secret_is_masked(template, secret):
+    masker = Masker()
+    assert masker.mask(template.format(secret)) == template.format(MASK)
+    assert "masked" in masker.warnings[0]
+
+
+@pytest.mark.parametrize("text", HARMLESS)
+def test_ordinary_text_is_kept(text):
+    masker = Masker()
+    assert masker.mask(text) == text
+    assert masker.warnings == []
+
+
+@given(st.lists(st.sampled_from([template.format(secret) for template, secret in SECRETS] + HARMLESS), max_size=5))
+def test_masking_twice_changes_nothing(lines):
+    once = Masker().mask("\n".join(lines))
+    assert Masker().mask(once) == once
+
+
+def test_a_secret_is_masked_in_every_field(api):
+    saved = api.save(
+        f"Deploy with {TOKEN}",
+        title=TOKEN,
+        summary=TOKEN,
+        tags=[TOKEN],
+        source=TOKEN,
+        metadata={"deep": [{TOKEN: TOKEN}], "password": "swordfish", "tokens": 12},
+        facts=[{"key": "deploy", "value": TOKEN, "quote": TOKEN}],
+    )
+    state = api.post("/save_state", goal=TOKEN, plan=[f"use {TOKEN}"], context={"auth": TOKEN})
+    edited = api.patch(saved, content=f"Now deploy with {TOKEN}")
+    fact = api.fact("wifi/password", "swordfish")
+    assert all("masked" in " ".join(reply["warnings"]) for reply in (saved, state, edited, fact))
+    everything = json.dumps([saved, state, fact, api.get("/restore_state"), api.get("/memories"), api.get("/facts")])
+    assert BODY not in everything
+    assert "swordfish" not in everything
+    assert saved["metadata"]["tokens"] == 12
+
+
+def test_a_secret_labelled_in_one_field_is_masked_in_the_others(api):
+    replies = [
+        api.save("The db password is Hunter2xyz", facts=[{"key": "db login", "value": "Hunter2xyz"}]),
+        api.save("Use swordfish", title="swordfish", facts=[{"key": "password for wifi", "value": "swordfish"}]),
+        api.fact("passwords/router", "swordfish"),
+        api.save("x", metadata={"password": 123456, "passwords": ["swordfish"], "db_password": {"value": "swordfish"}}),
+    ]
+    assert not any(secret in json.dumps(replies, default=str) for secret in ("Hunter2xyz", "swordfish", ": 123456"))
+
+
+def test_a_fact_about_passwords_is_not_a_password(api):
+    text = "I never reuse one, and never will"
+    assert api.save(text, facts=[{"key": "reuses_password", "value": "never"}])["content"] == text
+    assert api.fact("site/requires_password", True)["value"] == "true"
