@@ -19,7 +19,7 @@ from benchmarks.daemon import table
 from hmr import MemoryStore, Settings
 from hmr.inputs import IngestBatch, Recall
 from hmr.models.cache import load_network
-from hmr.recall import candidates, deep, ranking, signals
+from hmr.search import candidates, ranking, reranking, signals
 
 WEIGHTS_FILE = Path(ranking.__file__).with_name("weights.toml")
 FOLDS = 5
@@ -89,7 +89,7 @@ def examples_of(suite, store, strangers, reranker):
                 keys = candidates.gather(evidence, 10)
                 measured, readings = signals.measure(evidence, keys), None
                 if reranker and question.evidence:
-                    pairs = deep.pairs_to_read(ranking.rank(evidence, 10), evidence, timeline)
+                    pairs = reranking.pairs_to_read(ranking.rank(evidence, 10), evidence, timeline)
                     read = dict(zip(pairs, reranker.run(list(pairs.values()))[:, 0], strict=True))
                     readings = np.array([read.get(key, np.nan) for key in keys])
             items = np.array([position[key] for key in evidence.catalog["memory"][keys]])

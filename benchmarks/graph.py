@@ -8,15 +8,15 @@ import numpy as np
 from benchmarks import corpus, lifetime, suites
 from benchmarks.daemon import table
 from hmr import MemoryStore
-from hmr.index.vectors import Surroundings
-from hmr.recall.candidates import SPARE
+from hmr.index.vectors import NearestSearch
+from hmr.search.candidates import SPARE
 
 
 def share_found(vectors, queries, cosines, allowed):
     """Asks for as many candidates as a recall of ten does. A tie with the tenth counts as found."""
     shares = []
     for query, scores in zip(queries, cosines, strict=True):
-        found = Surroundings(vectors, query).nearest(allowed, 10 + SPARE)
+        found = NearestSearch(vectors, query).nearest(allowed, 10 + SPARE)
         tenth = np.partition(scores[allowed], -10)[-10]
         shares.append(min(10, (scores[found] >= tenth).sum()) / 10)
     return f"{np.mean(shares):.3f}"

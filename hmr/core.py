@@ -6,28 +6,27 @@ from itertools import islice
 from typing import Self
 
 from hmr import inputs, records
-from hmr.answering.answerer import Answerer
-from hmr.facts import asking, lookup, overview
+from hmr.extraction.language_model import LanguageModel
+from hmr.facts import answers, lookup
 from hmr.index.embedding import Embedding, stored_fingerprint
-from hmr.index.reindexing import Reindexer
 from hmr.index.search_index import SearchIndex
 from hmr.models.choice import choose_embedder
 from hmr.models.embedder import Embedder
 from hmr.models.on_demand import OnDemand
-from hmr.monitor import Monitor
-from hmr.recall import briefing, listing
-from hmr.recall.search import Searcher
+from hmr.operations import consolidate, edit, erase, export, save
+from hmr.operations.answer import Answerer
+from hmr.operations.backup import Keeper
+from hmr.operations.imports import Importer
+from hmr.operations.reindex import Reindexer
+from hmr.operations.status import Monitor
+from hmr.search import briefing, listing
+from hmr.search.searcher import Searcher
 from hmr.settings import Settings
 from hmr.store import imports, memories, questions, states
 from hmr.store.folder import DATABASE, INDEX, open_folder
 from hmr.text.masking import Masker
-from hmr.transfer import exporting, undoing
-from hmr.transfer.importing import Importer
-from hmr.transfer.keeper import Keeper
 from hmr.understanding.backlog import Backlog
-from hmr.understanding.language_model import LanguageModel
 from hmr.workspace import Workspace
-from hmr.writing import consolidation, editing, erasing, saving
 
 
 class MemoryStore:
@@ -98,11 +97,11 @@ class MemoryStore:
     def ingest(self, request: inputs.Ingest | str) -> records.Saved:
         """Save a memory. It is on disk, and can be recalled, when this returns."""
         with self._pace.serving():
-            return saving.save(self._workspace, self._backlog, [inputs.Ingest.of(request)])[0]
+            return save.save(self._workspace, self._backlog, [inputs.Ingest.of(request)])[0]
 
     def ingest_batch(self, request: inputs.IngestBatch) -> records.SavedBatch:
         """Save several memories, all or nothing."""
-        results = saving.save(self._workspace, self._backlog, request.items, numbered=True)
+        results = save.save(self._workspace, self._backlog, request.items, numbered=True)
         warnings = dict.fromkeys(warning for result in results for warning in result.warnings)
         return records.SavedBatch(results=results, warnings=[*request.notices(), *warnings])
 
@@ -143,22 +142,22 @@ class MemoryStore:
 
     def edit(self, memory_id: str, request: inputs.Patch) -> records.Edited:
         """Change the fields named, keeping the earlier version."""
-        return editing.edit(self._workspace, memory_id, request)
+        return edit.edit(self._workspace, memory_id, request)
 
     def restore(self, memory_id: str) -> records.Edited:
         """Undo the supersession of a memory."""
-        return editing.restore(self._workspace, memory_id)
+        return edit.restore(self._workspace, memory_id)
 
     def delete(self, memory_id: str) -> records.Deleted:
         """Erase a memory, its versions and its facts for good."""
-        reply = erasing.erase(self._workspace, memory_id)
+        reply = erase.erase(self._workspace, memory_id)
         self._keeper.worker.wake()
         return reply
 
     def save_fact(self, request: inputs.SaveFact) -> records.SavedFact:
         """Give a slot a value, closing the period of the one before."""
         with self._pace.serving():
-            return saving.save_fact(self._workspace, request)
+            return save.save_fact(self._workspace, request)
 
     def facts(self, request: inputs.FindFacts) -> records.Facts:
         """The facts that hold at the time asked about."""
@@ -173,7 +172,7 @@ class MemoryStore:
     def timelines(self, request: inputs.FindTimelines) -> records.Timelines:
         """Each slot's values over time, the latest to change first."""
         with self._workspace.read(request) as timeline:
-            return overview.timelines(timeline, request)
+            return lookup.timelines(timeline, request)
 
     def changes(self, request: inputs.FindChanges) -> records.Changes:
         """What began, ended or was replaced between two times."""
@@ -183,25 +182,25 @@ class MemoryStore:
     def questions(self, request: inputs.FindQuestions) -> records.Questions:
         """The open questions, oldest first. With a limit, the newest that many."""
         with self._workspace.read() as timeline:
-            worded = list(islice(asking.unsettled(timeline, request.project), request.limit))[::-1]
+            worded = list(islice(answers.unsettled(timeline, request.project), request.limit))[::-1]
             return records.Questions(questions=worded, warnings=request.notices())
 
     def settle(self, question_id: str, request: inputs.Settle) -> records.Settled:
         """Carry out the user's answer to a question."""
         with self._workspace.write() as ledger:
             question = questions.find(ledger.db, question_id)
-            asking.settle(ledger, question, request.resolution)
+            answers.settle(ledger, question, request.resolution)
             timeline = ledger.timeline()
             pair = [timeline.memory(timeline.row(key)) for key in (question.old, question.new)]
             return records.Settled(memories=pair, warnings=request.notices())
 
     def consolidate(self, request: inputs.Consolidate) -> records.Consolidated:
         """Promote, archive, and ask about near-repeats."""
-        return consolidation.consolidate(self._workspace, request)
+        return consolidate.consolidate(self._workspace, request)
 
     def undo_consolidation(self, request: inputs.Undo) -> records.Consolidated:
         """Take back a consolidation, by default the last."""
-        return consolidation.undo(self._workspace, request)
+        return consolidate.undo(self._workspace, request)
 
     def save_state(self, request: inputs.SaveState) -> records.SavedState:
         """Save a paused task."""
@@ -226,7 +225,7 @@ class MemoryStore:
 
     def export(self, request: inputs.Export) -> Generator[bytes, None, None]:
         """The whole store, as it stands now, in chunks."""
-        return exporting.export(self._workspace, self.settings.storage_path / DATABASE, self._key, request.format)
+        return export.export(self._workspace, self.settings.storage_path / DATABASE, self._key, request.format)
 
     def import_lines(self, chunks: Iterable[bytes], request: inputs.Import) -> records.Imported:
         """Bring in JSON Lines: an export, or one memory a line. An open binary file will do for `chunks`."""
@@ -240,7 +239,7 @@ class MemoryStore:
     def undo_import(self, request: inputs.UndoImport) -> records.UndoneImport:
         """Erase what an import brought in, by default the last."""
         try:
-            return undoing.undo(self._workspace, request)
+            return erase.undo(self._workspace, request)
         finally:
             self._keeper.worker.wake()
 

@@ -37,6 +37,10 @@ class ModelUnavailable(Unavailable):
     code = "model_unavailable"
 
 
+class TextRefused(ModelUnavailable):
+    """The model works, but not on this text."""
+
+
 class Damaged(Unavailable):
     code = "damaged"
 

@@ -8,6 +8,10 @@ from pydantic import BaseModel, ConfigDict, Field
 from hmr.inputs import MemoryType, Status, Tier
 
 
+# A citation shows this much of its memory's `source`, or a reply with many facts would repeat all of it for each.
+SOURCE_CHARS = 1000
+
+
 class Record(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
@@ -286,6 +290,7 @@ class Health(Record):
     total_memories: int
     synced: bool
     warning: str | None = _when_set()
+    code: Literal["damaged", "index_mismatch", "model_unavailable"] | None = _when_set()
     reindex: Progress | None = _when_set()
 
 
@@ -294,6 +299,16 @@ class Reindexed(Warned):
     memory_count: int
     embedding_provider: str
     message: str
+
+
+class SetAside(Record):
+    """Background work that failed and will be tried again: for one memory, or without `memory_id` the whole job."""
+
+    job: str
+    memory_id: str | None
+    problem: str
+    attempts: int
+    retry_at: datetime
 
 
 class Report(Health):
@@ -306,3 +321,4 @@ class Report(Health):
     encryption: dict[str, str | bool | None]
     background: dict[str, int]
     backups: list[str]
+    set_aside: list[SetAside] = []

@@ -5,8 +5,8 @@ import pytest
 import skills_ref
 
 from hmr import Settings
-from hmr.recall.ranking import WEIGHTS
-from hmr.transfer import lines
+from hmr.search.ranking import WEIGHTS
+from hmr.store import export_lines
 from service.web.routes import OPERATIONS
 from tests.support.examples import http_examples, shortened
 
@@ -55,7 +55,7 @@ def test_every_route_setting_and_signal_is_documented():
 
 
 def test_every_field_of_an_export_is_documented():
-    names = {name for kind, line in lines._KINDS.items() for name in (kind, *line.model_fields)}
+    names = {name for kind, line in export_lines._KINDS.items() for name in (kind, *line.model_fields)}
     assert [name for name in names if f"`{name}`" not in page("docs/export.md")] == []
 
 

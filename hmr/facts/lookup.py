@@ -1,14 +1,15 @@
-"""Reads facts: what holds, what held, and what changed."""
+"""Reads facts: what holds, what held, what changed, and each slot's timeline."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import islice
 
 from hmr.facts.periods import Period
 from hmr.facts.timeline import Timeline
-from hmr.inputs import FactHistory, FindChanges, FindFacts, InSlots
-from hmr.records import Change, Changes, Fact, Replacement
+from hmr.inputs import FactHistory, FindChanges, FindFacts, FindTimelines, InSlots
+from hmr.records import Change, Changes, Fact, Replacement, SlotTimeline, Timelines
 from hmr.store import claims
-from hmr.text.names import fold, in_scope
+from hmr.text.names import fold, in_scope, position
 from hmr.times import FOREVER, moment_or, to_datetime
 
 
@@ -34,7 +35,7 @@ def changes(timeline: Timeline, wanted: FindChanges) -> Changes:
     since, until = moment_or(wanted.since, -FOREVER), moment_or(wanted.until, timeline.as_of)
     found = [
         Change(at=to_datetime(at), old=old and timeline.fact(old), new=new and timeline.fact(new))
-        for slot in claims.slots_that_turn(timeline.db, since, until)
+        for slot in claims.slots_changing(timeline.db, since, until)
         if in_scope(slot.rpartition(claims.SEPARATOR)[2], wanted.project)
         for at, old, new in _turns(timeline.periods(slot))
         if since <= at <= until
@@ -66,3 +67,31 @@ def _slots(timeline: Timeline, wanted: InSlots) -> Iterator[str]:
         _, its_namespace, its_key, its_project = slot.split(claims.SEPARATOR)
         if namespace in ("", its_namespace) and key in ("", its_key) and in_scope(its_project, wanted.project):
             yield slot
+
+
+MOST_PERIODS = 50
+
+
+def timelines(timeline: Timeline, wanted: FindTimelines) -> Timelines:
+    found: list[SlotTimeline] = []
+    last = position(wanted.cursor) if wanted.cursor else FOREVER
+    for key, slot in claims.latest_slots(timeline.db, last, timeline.known_at, wanted.contains):
+        subject, namespace, _, project = slot.split(claims.SEPARATOR)
+        named = fold(wanted.subject) in ("", subject) and fold(wanted.namespace) in ("", namespace)
+        if named and in_scope(project, wanted.project) and (one := _timeline_of(timeline, slot)):
+            if len(found) == wanted.limit:
+                return Timelines(timelines=found, next_cursor=str(last), warnings=wanted.notices())
+            found.append(one)
+            last = key
+    return Timelines(timelines=found, next_cursor=None, warnings=wanted.notices())
+
+
+def _timeline_of(timeline: Timeline, slot: str) -> SlotTimeline | None:
+    periods = sorted((each for each in timeline.periods(slot) if not each.empty), key=lambda each: each.valid_from)
+    if not periods:
+        return None
+    begun = bisect_right(periods, timeline.as_of, key=lambda each: each.valid_from)
+    start = max(0, min(begun - MOST_PERIODS // 2, len(periods) - MOST_PERIODS))
+    facts = [timeline.fact(period) for period in periods[start : start + MOST_PERIODS]]
+    names = facts[-1].model_dump(include={"project", "subject", "namespace", "key"})
+    return SlotTimeline(**names, periods=len(periods), facts=facts)

@@ -1,12 +1,19 @@
 """The store seen through both clocks: what held at `as_of`, going by what was known at `known_at`."""
 
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from hmr.facts.periods import Slot
+from hmr.store import questions
+from hmr.store.questions import QuestionRow
+from hmr.records import Question, SOURCE_CHARS
+from hmr.text.names import in_scope
+from hmr.times import FOREVER, local_day
 import copy
 import json
 from collections.abc import Container
 from typing import Any, NamedTuple, Self
 
 from hmr.facts.periods import Period, closest, value_of
-from hmr.facts.slots import Slot, Slots
 from hmr.inputs import Status, Viewpoint
 from hmr.records import Citation, Fact, Memory
 from hmr.store import claims, memories
@@ -20,6 +27,16 @@ TITLE_CHARS = 60
 SUMMARY_CHARS = 200
 MOST_CACHED = 5000
 LONGEST_CACHED = 2000
+MOST_CACHED_CLAIMS = 10_000
+QUOTED_CHARS = 160
+MOST_QUESTIONS = 3
+_WORDING = {
+    "guarded": "You told me “{old}”, and now “{new}”{period}. Should the new one replace the old?",
+    "change": "Earlier I noted “{old}”, and later “{new}”. Does the later one replace it, or are both true?",
+    "near_repeat": "“{old}” and “{new}” look alike. Should the second replace the first, or are both worth keeping?",
+}
+
+
 
 
 class Standing(NamedTuple):
@@ -36,25 +53,45 @@ class Standing(NamedTuple):
         return self.status not in ("pending", "archived") and self.reason != "corrected"
 
 
+class Slots:
+    """A cache of the slots that were used last."""
+
+    def __init__(self) -> None:
+        self._kept: dict[str, tuple[Slot, int]] = {}
+        self._size = 0
+
+    def get(self, db: Database, name: str, known_at: int) -> Slot:
+        if not (slot := self.drop(name)):
+            accepted = (claim for claim in claims.in_slot(db, name, known_at) if claim.state == "accepted")
+            slot = Slot(accepted, claims.replacements_in(db, name, known_at))
+        while self._size > MOST_CACHED_CLAIMS:
+            self.drop(next(iter(self._kept)))
+        self._kept[name] = slot, len(slot.claims) + 1
+        self._size += len(slot.claims) + 1
+        return slot
+
+    def drop(self, name: str) -> Slot | None:
+        slot, size = self._kept.pop(name, (None, 0))
+        self._size -= size
+        return slot
+
+
 class Timeline:
-    """Caches what it reads, so after a write make a new one.
+    """Caches what it reads, so after a write make a new one, or call `forget`."""
 
-    `slots` may be shared with other timelines of the present. It is passed over for those that a write is `changing`.
-    """
-
-    def __init__(
-        self, db: Database, as_of: int, known_at: int = NOW, slots: Slots | None = None, changing: Container[str] = ()
-    ) -> None:
+    def __init__(self, db: Database, as_of: int, known_at: int = NOW, slots: Slots | None = None) -> None:
         self.db = db
         self.as_of = as_of
         self.known_at = known_at
         self.project: str | None = None
+        self._slots = slots or Slots()
         self._rows: dict[int, MemoryRow] = {}
         self._records: dict[int, tuple[list[Claim], list[Link]]] = {}
-        self._slots, self._changing, self._changed = slots or Slots(), changing, Slots()
+        self._labels: dict[int, tuple[str, str | None]] = {}
+        self._takes_many: dict[str, bool] = {}
 
     def seen_from(self, viewpoint: Viewpoint, now: int) -> "Timeline":
-        # "What did we believe then" is about then, or the answer would drift as planned values came due.
+        # Without `as_of`, `known_at` sets both clocks. Otherwise its answer would change as planned values came due.
         known_at = moment_or(viewpoint.known_at, NOW)
         as_of = moment_or(viewpoint.as_of, min(known_at, now))
         other = Timeline(self.db, as_of, known_at) if known_at < now else self.at(as_of)
@@ -67,32 +104,34 @@ class Timeline:
         other.as_of = as_of
         return other
 
-    @property
-    def overgrown(self) -> bool:
-        return len(self._rows) + len(self._records) > MOST_CACHED
-
-    def forget(self) -> None:
-        """Memories, but not slots."""
-        self._records.clear()
-        self._rows.clear()
+    def forget(self, slots: Iterable[str] = ()) -> None:
+        """Drops what it has cached of memories, and these slots."""
+        for cache in (self._rows, self._records, self._labels, self._takes_many):
+            cache.clear()
+        for name in slots:
+            self._slots.drop(name)
 
     def row(self, key: int) -> MemoryRow:
         row = self._rows.get(key) or memories.get(self.db, key, self.known_at)
+        if len(self._rows) + len(self._records) + len(self._labels) > MOST_CACHED:
+            self.forget()
         if len(row.content) + len(row.metadata) < LONGEST_CACHED:
             self._rows[key] = row
         return row
 
-    def id_of(self, key: int) -> str:
-        return self._rows[key].id if key in self._rows else memories.id_of(self.db, key)
-
     def slot(self, name: str) -> Slot:
-        return (self._changed if name in self._changing else self._slots).get(self.db, name, self.known_at)
+        return self._slots.get(self.db, name, self.known_at)
 
     def periods(self, slot: str) -> list[Period]:
         return self.slot(slot).periods
 
-    def shares(self, slot: str) -> dict[str, list[Period]]:
-        return self.slot(slot).shares
+    def shares(self, claim: Claim) -> list[Period]:
+        return self.slot(claim.slot).shares(claim)
+
+    def takes_many(self, slot: str) -> bool:
+        if slot not in self._takes_many:
+            self._takes_many[slot] = claims.takes_many(self.db, slot)
+        return self._takes_many[slot]
 
     def holding(self, slot: str) -> list[Period]:
         return [period for period in self.periods(slot) if period.status(self.as_of) == "current"]
@@ -109,7 +148,7 @@ class Timeline:
         stated, links = self._records_of(row.key)
         onward = [link for link in links if link.old == row.key and not link.pending]
         link = next((link for link in onward if not link.claim), None)
-        held = [share for claim in stated if claim.state == "accepted" for share in self._shares_of(claim)]
+        held = [share for claim in stated if claim.state == "accepted" for share in self.shares(claim)]
         if not (held and row.follows_facts):
             held.append(Period(row.valid_from, row.valid_to, []))
         period = closest(held, self.as_of)
@@ -157,13 +196,14 @@ class Timeline:
             "valid_from": to_datetime(standing.holds_from),
             "valid_to": end_to_datetime(standing.holds_to),
             "status": standing.status,
-            "superseded_by": self.id_of(standing.successor) if standing.successor else None,
+            "superseded_by": memories.id_of(self.db, standing.successor) if standing.successor else None,
             "superseded_reason": standing.reason,
             "facts": self._facts_of(standing.claims),
         }
 
     def fact(self, period: Period, status: Status | None = None) -> Fact:
         claim = period.claims[0]
+        memory_id, source = self._labels_of(claim.memory)
         return Fact(
             id=claim.id,
             project=claim.project,
@@ -178,11 +218,11 @@ class Timeline:
             recorded_at=to_datetime(claim.recorded_at),
             status=status or period.status(self.as_of),
             citation=Citation(
-                memory_id=self.id_of(claim.memory),
+                memory_id=memory_id,
                 quote=claim.quote,
                 start=claim.start,
                 end=claim.start + len(claim.quote),
-                source=claim.source,
+                source=source,
             ),
         )
 
@@ -192,21 +232,55 @@ class Timeline:
         period = Period(claim.valid_from, claim.valid_to, [claim])
         return self.fact(period, "pending" if claim.state == "pending" else "archived")
 
+    def questions_about(self, keys: Iterable[int]) -> list[Question]:
+        """The newest few that are open."""
+        found = filter(self._is_open, reversed(questions.about(self.db, keys, self.known_at)))
+        return list(map(self._worded, islice(found, MOST_QUESTIONS)))
+
+    def open_questions(self, project: str | None) -> Iterator[Question]:
+        """Newest first."""
+        for question in reversed(questions.unsettled(self.db)):
+            if in_scope(self.row(question.new).project, project) and self._is_open(question):
+                yield self._worded(question)
+
+    def _is_open(self, question: QuestionRow) -> bool:
+        """A doubt lapses once either of its memories no longer holds."""
+        pair = (question.old, question.new)
+        return question.kind == "guarded" or all(self.standing(self.row(key)).status == "current" for key in pair)
+
+    def _worded(self, question: QuestionRow) -> Question:
+        old, new = self.row(question.old), self.row(question.new)
+        old_words, new_words, period = old.content, new.content, ""
+        for claim in self._records_of(new.key)[0]:
+            if claim.id == question.claim:
+                rivals = self._records_of(old.key)[0]
+                old_words = next((rival.quote for rival in rivals if rival.slot == claim.slot), old_words)
+                new_words = claim.quote
+                period = f" from {local_day(claim.valid_from)}" if claim.valid_from != new.occurred_at else ""
+                period += f" until {local_day(claim.valid_to)}" if claim.valid_to < FOREVER else ""
+        quoted = {"old": opening(old_words, QUOTED_CHARS), "new": opening(new_words, QUOTED_CHARS)}
+        text = _WORDING[question.kind].format(**quoted, period=period)
+        return Question(id=question.id, text=text, kind=question.kind, memory_ids=[old.id, new.id])
+
+    def _labels_of(self, key: int) -> tuple[str, str | None]:
+        """What a citation shows of a memory. A long memory isn't cached, and may have a thousand facts."""
+        if key not in self._labels:
+            row = self.row(key)
+            self._labels[key] = row.id, row.source and row.source[:SOURCE_CHARS]
+        return self._labels[key]
+
     def _records_of(self, key: int) -> tuple[list[Claim], list[Link]]:
         if key not in self._records:
             stated = [claim for claim in claims.of_memory(self.db, key, self.known_at) if claim.state != "untrusted"]
             self._records[key] = stated, claims.links_of(self.db, key, self.known_at)
         return self._records[key]
 
-    def _shares_of(self, claim: Claim) -> list[Period]:
-        return self.shares(claim.slot)[claim.id]
-
     def _facts_of(self, stated: list[Claim]) -> list[Fact]:
         # A memory that was said again holds one claim for each time.
         held: dict[tuple[str, str], list[Period]] = {}
         for claim in stated:
             if claim.state == "accepted":
-                held.setdefault((claim.slot, value_of(claim)), []).extend(self._shares_of(claim))
+                held.setdefault((claim.slot, value_of(claim)), []).extend(self.shares(claim))
         nearest = [closest(found, self.as_of) for found in held.values()]
         accepted = [self.fact(each, "superseded" if self.is_hidden(each.claims[0]) else None) for each in nearest]
         return accepted + [self.unaccepted_fact(claim) for claim in stated if claim.state != "accepted"]

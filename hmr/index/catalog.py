@@ -1,5 +1,9 @@
-"""One column per attribute of every passage, so that filters and ranking need no SQL."""
+"""One array per attribute, indexed by passage key, so that filters and ranking need no SQL.
 
+Key 0 is never used, so it can stand for "none".
+"""
+
+from collections.abc import Iterator
 import copy
 import json
 from collections import defaultdict
@@ -7,11 +11,31 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from hmr.index.arrays import Array, Keys, grown
+from hmr.store import passages
 from hmr.store.database import Database
 from hmr.text.names import fold
 from hmr.times import FOREVER
+
+Keys = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+Array = NDArray[Any]
+
+
+def grown(array: Array, size: int) -> Array:
+    """The array with at least `size` rows, and some to spare so that growing stays rare."""
+    if size <= len(array):
+        return array
+    larger = np.zeros((size + size // 4 + 64, *array.shape[1:]), array.dtype)
+    larger[: len(array)] = array
+    return larger
+
+
+def best(keys: Keys, scores: Array, count: int) -> Keys:
+    """The `count` highest-scoring keys, in no order."""
+    return keys if len(keys) <= count else keys[np.argpartition(scores, -count)[-count:]]
+
 
 _INTEGERS = {
     "p.memory": np.int32,
@@ -38,9 +62,12 @@ _INTEGERS = {
 }
 LABELS = ("type", "tier", "namespace", "project", "speaker", "session", "tags")
 _OTHERS = ("confidence", *LABELS)
-# As two texts, which numpy and json read far sooner than the driver hands over thirty values.
-_SELECT = f"""SELECT concat_ws(' ', p.key, {", ".join(_INTEGERS)}), json_array(m.{", m.".join(_OTHERS)})
-    FROM passages p CROSS JOIN memories m ON m.key = p.memory CROSS JOIN standings s ON s.memory = p.memory"""
+Rows = list[tuple[str, str]]
+
+
+def read_rows(db: Database, memories: Collection[int] | None = None) -> Iterator[Rows]:
+    """What the catalog holds of these memories, or of all."""
+    return passages.attributes(db, _INTEGERS, [f"m.{name}" for name in _OTHERS], memories)
 
 
 class Vocabulary:
@@ -87,12 +114,11 @@ class Extents:
 class Catalog:
     """A row whose `memory` is 0 is empty.
 
-    `before` and `after` are a short turn's short neighbours; long text is its own context. `opens` marks
-    the start of a session.
+    `before` and `after` are the neighbouring turns, where both are a single passage. `opens` marks the start of
+    a session.
     """
 
     def __init__(self, db: Database) -> None:
-        self._db = db
         self.size = 1
         self.labels = {label: Vocabulary(exact=label in ("session", "tags")) for label in LABELS}
         kinds: dict[str, type] = {name[2:]: kind for name, kind in _INTEGERS.items()}
@@ -101,7 +127,7 @@ class Catalog:
         self._tagged: dict[str, list[int]] = defaultdict(list)
         self._tag_lists_read = 1
         self._extents = {"memory": Extents(), "session": Extents()}
-        self._load(_SELECT, [])
+        self._load(read_rows(db))
         self.memories = int(np.count_nonzero(np.bincount(self["memory"])[1:]))
         self.changes = 0
         self._link(np.flatnonzero(self["session"]))
@@ -109,21 +135,19 @@ class Catalog:
     def __getitem__(self, name: str) -> Array:
         return self._columns[name][: self.size]
 
-    def refresh(self, memories: Collection[int]) -> tuple[Keys, Keys]:
-        """Read these memories again. Returns the passages that are new, and those that are gone."""
+    def refresh(self, memories: Collection[int], rows: Iterable[Rows]) -> Keys:
+        """Takes these memories' rows as they now are. Returns the passages that are gone."""
         had = self.passages_of(memories)
         sessions = set(self["session"][had].tolist())
         self.memories -= len(set(self["memory"][had].tolist()))
         for column in self._columns.values():
             column[had] = 0
-        among = f"{_SELECT} WHERE p.memory IN (SELECT value FROM json_each(?))"
-        has = self._load(among, [json.dumps(list(memories))])
+        has = self._load(rows)
         self.memories += len(set(self["memory"][has].tolist()))
         self.changes += max(len(had), len(has))
         if sessions := (sessions | set(self["session"][has].tolist())) - {0}:
             self._link(self._extents["session"].find(self["session"], sessions))
-        gone = had[self["memory"][had] == 0]
-        return np.array(sorted(set(has) - set(had.tolist())), np.int64), gone
+        return had[self["memory"][had] == 0]
 
     def passages_of(self, memories: Collection[int]) -> Keys:
         return self._extents["memory"].find(self["memory"], memories)
@@ -151,9 +175,9 @@ class Catalog:
             other._fill(name, keys, [row[name] for row in rows])
         return other
 
-    def _load(self, sql: str, parameters: list[str]) -> list[int]:
+    def _load(self, rows: Iterable[Rows]) -> list[int]:
         loaded: list[int] = []
-        for lot in self._db.stream(sql, parameters):
+        for lot in rows:
             spaced, listed = zip(*lot, strict=True)
             keys, *integers = np.fromstring(" ".join(spaced), np.int64, sep=" ").reshape(len(lot), -1).T
             others = zip(*json.loads(f"[{','.join(listed)}]"), strict=True)

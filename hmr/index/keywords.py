@@ -4,13 +4,16 @@ Scoring happens outside SQLite: FTS5's own `bm25()` visits every match row by ro
 common words slow, and it cannot score a turn together with its neighbours.
 """
 
+from hmr.store import passages
+from collections import defaultdict
+from collections.abc import Iterable
 from collections import OrderedDict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from hmr.index.arrays import Array, Keys
+from hmr.index.catalog import Array, Keys
 from hmr.store.database import Database
 
 CACHED_TERMS = 5000
@@ -22,10 +25,8 @@ class Postings(NamedTuple):
 
 
 class Keywords:
-    def __init__(self, db: Database, last_key: int) -> None:
+    def __init__(self, db: Database) -> None:
         self._db = db
-        # A write in progress has passages that the other indexes don't know of yet, and may never.
-        self._last_key = last_key
         self._cache: OrderedDict[str, Postings] = OrderedDict()
         self._added: dict[str, list[int]] = {}
 
@@ -37,10 +38,7 @@ class Keywords:
                 more = _counted(np.array(added))
                 found = Postings(np.append(found.keys, more.keys), np.append(found.counts, more.counts))
         else:
-            listed = self._db.value(
-                "SELECT group_concat(doc) FROM occurrences WHERE term = ? AND doc <= ?", [term, self._last_key]
-            )
-            found = _counted(np.fromstring(listed or "", np.int64, sep=","))
+            found = _counted(np.fromstring(passages.occurrences(self._db, term), np.int64, sep=","))
         self._cache[term] = found
         if len(self._cache) > CACHED_TERMS:
             self._added.pop(self._cache.popitem(last=False)[0], None)
@@ -52,14 +50,18 @@ class Keywords:
             return found[0]
         return _counted(np.sort(np.concatenate([np.repeat(keys, counts.astype(np.int64)) for keys, counts in found])))
 
-    def note_added(self, keys: Keys) -> None:
-        self._last_key = int(keys.max())
-        if not self._cache:
-            return
-        for key in keys.tolist():
-            for term in self._db.value("SELECT terms FROM passages WHERE key = ?", [key]).split():
-                if term in self._cache:
-                    self._added.setdefault(term, []).append(key)
+    def note_added(self, added: dict[str, list[int]]) -> None:
+        for term in added.keys() & self._cache.keys():
+            self._added.setdefault(term, []).extend(added[term])
+
+
+def by_term(new_passages: Iterable[tuple[int, str]]) -> dict[str, list[int]]:
+    """For `note_added`: each term of these passages, with a key for each occurrence."""
+    found = defaultdict(list)
+    for key, terms in sorted(new_passages):
+        for term in terms.split():
+            found[term].append(key)
+    return found
 
 
 def _counted(occurrences: Keys) -> Postings:

@@ -1,26 +1,22 @@
-"""Keeps the catalog, the keywords, the vectors and the graph's file in step with SQLite."""
+"""The catalog, the keywords and the vectors together, and the upkeep of the graph and its file."""
 
 import logging
 import threading
 import time
-from collections.abc import Collection
 from pathlib import Path
 
 import numpy as np
 
-from hmr.index import snapshot
-from hmr.index.arrays import Keys
-from hmr.index.catalog import Catalog
-from hmr.index.graph import Graph
+from hmr.index import graph_file
+from hmr.index.catalog import Catalog, Keys
 from hmr.index.keywords import Keywords
-from hmr.index.vectors import Vectors
-from hmr.models.embedder import Floats
+from hmr.index.vectors import Graph, Vectors
+from hmr.store import passages
 from hmr.store.database import Database
-from hmr.worker import BREATH, Worker
 
 log = logging.getLogger(__name__)
 
-# How many vectors join the graph under one hold of the lock.
+# How many vectors join or leave the graph under one hold of the lock.
 GRAPH_STEP = 8
 # The file is rewritten whole, so it waits for a quiet moment and a worthwhile share of change.
 QUIET_SECONDS = 1.0
@@ -28,64 +24,37 @@ UNSAVED_SHARE = 0.05
 
 
 class SearchIndex:
-    """Callers hold the store's lock, except for `close`."""
+    """Hold `lock` to use the three parts, or `db`. Nobody may hold it while waiting for a write or a model."""
 
     def __init__(self, db: Database, path: Path, dimension: int) -> None:
-        self._db = db
+        self.lock = threading.RLock()
+        self.catalog = Catalog(db)
+        self.keywords = Keywords(db)
+        self.vectors = Vectors(passages.vectors(db), dimension, self.catalog.size)
         self._path = path
         self._key = bytes.fromhex(db.meta("index_key"))
         self._file_lock = threading.Lock()
         self._saved = 0
         self._changed_at = time.monotonic()
         self._restoring = True
-        self.catalog = Catalog(db)
-        self.keywords = Keywords(db, self.catalog.size - 1)
-        self.vectors = Vectors(db, dimension, self.catalog.size)
-        self.worker = Worker("index", self._step)
-
-    def refresh(self, memories: Collection[int]) -> None:
-        """Follow a commit that touched these memories."""
-        added, erased = self.catalog.refresh(memories)
-        if len(erased):
-            self.vectors.erase(erased)
-            self._discard_file()
-        if len(added):
-            self.keywords.note_added(added)
-            self.add_vectors(added)
-
-    def add_vectors(self, keys: Keys) -> None:
-        self.vectors.refresh(keys)
-        self.worker.wake()
-
-    def replace_vectors(self, dimension: int) -> None:
-        self.vectors = Vectors(self._db, dimension, self.catalog.size)
-        self._discard_file()
-
-    def first_vector(self, memory: int) -> Floats | None:
-        first = self.catalog.passages_of([memory])[:1]
-        return self.vectors.of(first)[0] if self.vectors.present(self.catalog.size)[first].any() else None
 
     def without_vector(self) -> Keys:
         return np.flatnonzero((self.catalog["memory"] > 0) & ~self.vectors.present(self.catalog.size))
 
-    def close(self) -> None:
-        self.worker.stop()
-        try:
-            if self._is_worth_saving():
-                self._save()
-        except OSError as error:
-            log.warning("The index file was not saved, so the next start rebuilds it: %s", error.strerror)
-
-    def _step(self) -> float | None:
+    def tend_graph(self) -> float | None:
+        """One step of the background job. Returns the seconds until the next, or None if there is nothing to do."""
         if self._restoring:
             self._restore()
-        self._db.pace.give_way()
-        with self._db.reading():
+        with self.lock:
             if self.vectors.graph.erased > max(100, self.vectors.graph.size // 4):
                 self.vectors.graph = Graph(self.vectors.dimension)
-            if len(waiting := self.vectors.outside_graph()):
-                self._extend_graph(waiting[:GRAPH_STEP])
-                return BREATH
+            graph, waiting = self.vectors.graph, self.vectors.outside_graph()[:GRAPH_STEP]
+            if len(waiting) or graph.to_scrub:
+                graph.scrub(GRAPH_STEP)
+                if len(waiting):
+                    graph.add(waiting, self.vectors.of(waiting))
+                self._changed_at = time.monotonic()
+                return 0
         if not self._is_worth_saving():
             return None
         if (quiet := time.monotonic() - self._changed_at) < QUIET_SECONDS:
@@ -93,42 +62,47 @@ class SearchIndex:
         self._save()
         return 0
 
-    def _extend_graph(self, keys: Keys) -> None:
-        if len(keys):
-            self.vectors.graph.add(keys, self.vectors.of(keys))
-            self._changed_at = time.monotonic()
+    def discard_file(self) -> None:
+        """Call it without the lock, after vectors were erased: it waits for a save that is under way."""
+        with self._file_lock:
+            self._path.unlink(missing_ok=True)
+            self._path.with_name(self._path.name + ".part").unlink(missing_ok=True)
+            self._saved = 0
+        self._changed_at = time.monotonic()
+
+    def close(self) -> None:
+        try:
+            if self._is_worth_saving():
+                self._save()
+        except OSError as error:
+            log.warning("The index file was not saved, so the next start rebuilds it: %s", error.strerror)
 
     def _is_worth_saving(self) -> bool:
         return self.vectors.graph.size > self._saved * (1 + UNSAVED_SHARE)
 
     def _restore(self) -> None:
         with self._file_lock:
-            state = snapshot.read(self._path, self._key)
-        with self._db.reading():
+            state = graph_file.read(self._path, self._key)
+        with self.lock:
             self._restoring = False
             if state and state.pop("digest") == self.vectors.digest(keys := state.pop("keys")):
                 self.vectors.graph = Graph(self.vectors.dimension, state, keys)
                 self._saved = len(keys)
-            elif self._path.exists():
-                log.warning("The index file is damaged or out of date. Rebuilding it; recall works meanwhile.")
-                self._discard_file()
+                return
+        if self._path.exists():
+            log.warning("The index file is damaged or out of date. Rebuilding it; recall works meanwhile.")
+            self.discard_file()
 
     def _save(self) -> None:
-        with self._db.reading():
-            keys = self.vectors.graph.keys()
-            state = self.vectors.graph.state() | {"keys": keys, "digest": self.vectors.digest(keys)}
-            # Taken before the store's lock is let go, so that an erasure always comes after this write.
+        with self.lock:
+            graph = self.vectors.graph
+            graph.scrub(len(graph.to_scrub))
+            keys = graph.keys()
+            state = graph.state() | {"keys": keys, "digest": self.vectors.digest(keys)}
+            # Taken before the index's lock is let go, so that an erasure's `discard_file` comes after this write.
             self._file_lock.acquire()
         try:
-            snapshot.write(self._path, self._key, state)
+            graph_file.write(self._path, self._key, state)
             self._saved = len(keys)
         finally:
             self._file_lock.release()
-
-    def _discard_file(self) -> None:
-        with self._file_lock:
-            self._path.unlink(missing_ok=True)
-            self._path.with_name(self._path.name + ".part").unlink(missing_ok=True)
-            self._saved = 0
-        self._changed_at = time.monotonic()
-        self.worker.wake()

@@ -4,15 +4,95 @@ The graph only makes search quicker. Whatever it doesn't hold yet is scanned, so
 never hides a memory.
 """
 
+from collections.abc import Iterable
+from hmr.models.network import Floats
 import hashlib
 import json
+from typing import Any
 
+import hnswlib
 import numpy as np
 
-from hmr.index.arrays import Array, Keys, Mask, best, grown
-from hmr.index.graph import Graph
-from hmr.models.embedder import Floats
+from hmr.index.catalog import Array, Keys, Mask, best, grown
+from hmr.models.embedder import unit
 from hmr.store.database import Database
+
+LINKS = 16
+EF_CONSTRUCTION = 200
+# How widely a search looks. A small graph is searched almost whole by far less.
+EF_SEARCH = 200
+EF_SMALL, SMALL = 80, 5000
+
+
+class Graph:
+    """hnswlib behind a safe interface. The caller holds the index's lock, since adding beside a query is unsafe."""
+
+    def __init__(self, dimension: int, state: dict[str, Any] | None = None, keys: Keys | None = None) -> None:
+        self.dimension = dimension
+        self.size = 0
+        self.to_scrub: list[int] = []
+        """Erased keys whose vectors are still inside. It must not be saved until there are none."""
+        self._members: Mask = np.zeros(1, np.bool_)
+        if state is None or keys is None:
+            self._index = hnswlib.Index("ip", dimension)
+            self._index.init_index(1024, M=LINKS, ef_construction=EF_CONSTRUCTION)
+        else:
+            self._index = hnswlib.Index(params=state)
+            self._enrol(keys)
+
+    @property
+    def erased(self) -> int:
+        return int(self._index.get_current_count()) - self.size
+
+    def members(self, size: int) -> Mask:
+        self._members = grown(self._members, size)
+        return self._members[:size]
+
+    def keys(self) -> Keys:
+        return np.flatnonzero(self._members)
+
+    def state(self) -> dict[str, Any]:
+        return dict(self._index.__getstate__()[0])
+
+    def add(self, keys: Keys, vectors: Floats) -> None:
+        # A batch that overflows is left half-inserted.
+        needed = self._index.get_current_count() + len(keys)
+        if needed > self._index.get_max_elements():
+            self._index.resize_index(needed + needed // 4)
+        self._index.add_items(vectors, keys, num_threads=1)
+        self._enrol(keys)
+
+    def erase(self, keys: Keys) -> None:
+        for key in keys[self.members(int(keys.max()) + 1)[keys]].tolist():
+            self._index.mark_deleted(key)
+            self._members[key] = False
+            self.size -= 1
+            self.to_scrub.append(key)
+
+    def scrub(self, count: int) -> None:
+        """Overwrites a few erased vectors with noise. Marking one deleted only sets a flag."""
+        for _ in range(min(count, len(self.to_scrub))):
+            key = self.to_scrub.pop()
+            noise = np.random.default_rng(key).standard_normal((1, self.dimension), np.float32)
+            self._index.add_items(unit(noise), [key], num_threads=1)
+            self._index.mark_deleted(key)
+
+    def nearest(self, query: Floats, count: int) -> Keys:
+        """At least `count` keys if it has them, nearest first; none when the graph cannot reach that many."""
+        if query.shape != (self.dimension,):  # hnswlib would corrupt the heap.
+            raise ValueError(f"a query of shape {query.shape} for an index of width {self.dimension}")
+        # The search visits this many anyway, so returning them all is free.
+        count = max(count, EF_SMALL if self.size < SMALL else EF_SEARCH)
+        try:
+            found = self._index.knn_query(query, k=min(count, self.size), num_threads=1)[0][0]
+        except RuntimeError:
+            found = []
+        return np.asarray(found, np.int64)
+
+    def _enrol(self, keys: Keys) -> None:
+        self.members(int(keys.max(initial=0)) + 1)[keys] = True
+        self.size += len(keys)
+
 
 # Finding one neighbour in the graph costs about as much as scanning this many vectors.
 GRAPH_COST = 10
@@ -31,19 +111,14 @@ def similarity(cosines: Array, floor: float) -> Array:
 
 
 class Vectors:
-    def __init__(self, db: Database, dimension: int, size: int) -> None:
-        self._db = db
+    def __init__(self, codes: Iterable[list[tuple[int, bytes]]], dimension: int, size: int) -> None:
         self.dimension = dimension
         self.graph = Graph(dimension)
         self._codes: Array = grown(np.zeros((0, dimension), np.int8), size)
         # Turns a code into a unit vector. Zero where a passage has no vector.
         self._scales: Array = grown(np.zeros(0, np.float32), size)
         self._present: Mask = grown(np.zeros(0, np.bool_), size)
-        self._load("SELECT passage, code FROM vectors", [])
-
-    def refresh(self, keys: Keys) -> None:
-        sql = "SELECT passage, code FROM vectors WHERE passage IN (SELECT value FROM json_each(?))"
-        self._load(sql, [json.dumps(keys.tolist())])
+        self.add(codes)
 
     def erase(self, keys: Keys) -> None:
         self._reserve(int(keys.max()) + 1)
@@ -79,8 +154,8 @@ class Vectors:
             digest.update(self._codes[keys[at : at + LOT]].tobytes())
         return digest.hexdigest()
 
-    def _load(self, sql: str, parameters: list[str]) -> None:
-        for lot in self._db.stream(sql, parameters):
+    def add(self, codes_in_lots: Iterable[list[tuple[int, bytes]]]) -> None:
+        for lot in codes_in_lots:
             keys = np.array([key for key, _ in lot])
             codes = np.frombuffer(b"".join(code for _, code in lot), np.int8).reshape(len(lot), self.dimension)
             self._reserve(int(keys.max()) + 1)
@@ -94,7 +169,7 @@ class Vectors:
         self._present = grown(self._present, size)
 
 
-class Surroundings:
+class NearestSearch:
     """The passages near one vector. Searches under several filters share one walk of the graph."""
 
     def __init__(self, vectors: Vectors, query: Floats) -> None:
@@ -104,7 +179,7 @@ class Surroundings:
     def nearest(self, allowed: Mask, count: int, *, however_far: bool = True) -> Keys:
         """The `count` nearest passages among those allowed, in no order.
 
-        Without `however_far`, a long search for them is not made: those that earlier searches met will do.
+        Without `however_far`, only the passages that earlier calls reached are considered, which is quicker.
         """
         vectors = self._vectors
         allowed = allowed & vectors.present(len(allowed))

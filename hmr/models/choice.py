@@ -1,7 +1,6 @@
 """Picks the embedder that the settings name. There is no falling back to another."""
 
-from hmr.models.embedder import Embedder
-from hmr.models.local import LocalEmbedder
+from hmr.models.embedder import Embedder, LocalEmbedder
 from hmr.settings import Settings
 
 

@@ -6,7 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hmr.models.embedder import Floats, in_batches
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+CORES = min(os.cpu_count() or 1, 4)
 
 MANIFEST = "hmr.json"
 ONNX_FILE = "model.onnx"
@@ -84,3 +90,27 @@ class TorchNetwork:
 
 
 Network = OnnxNetwork | TorchNetwork
+
+
+def in_batches(run: Callable[[list[int]], Any], lengths: list[int], room: int) -> Floats:
+    """Calls `run` with groups of positions, a core to a group, and puts the rows back in order."""
+    groups = list(_groups(lengths, room))
+    if len(groups) == 1:
+        outputs = [run(groups[0])]
+    else:
+        with ThreadPoolExecutor(CORES) as pool:
+            outputs = list(pool.map(run, groups))
+    return np.asarray(np.concatenate(outputs)[np.argsort(np.concatenate(groups))], np.float32)
+
+
+def _groups(lengths: list[int], room: int) -> Iterator[list[int]]:
+    """Of like length, shortest first, since padding costs as much as text."""
+    group: list[int] = []
+    for at in sorted(range(len(lengths)), key=lengths.__getitem__):
+        if group and (len(group) + 1) * lengths[at] > room:
+            yield group
+            group = []
+        group.append(at)
+    yield group
+
+

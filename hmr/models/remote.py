@@ -1,14 +1,90 @@
-"""Embedders that run in another server: Ollama, or one that speaks OpenAI's API."""
+"""Models that run in a server that the user configured: Ollama, or one that speaks OpenAI's API."""
 
+import contextlib
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any
 
+import httpx2
 import numpy as np
 
-from hmr.errors import ModelUnavailable
+from hmr.errors import BadInput, ModelUnavailable
 from hmr.models.embedder import Floats, known_prefixes
-from hmr.models.endpoint import Endpoint
+
+# A server's first call loads its model.
+PATIENT_SECONDS = 120
+ATTEMPTS = 3
+LONGEST_PAUSE = 20
+
+_REMEDIES = {
+    400: "Check the model's name and that it suits this use",
+    401: "Check the key",
+    403: "Check the key",
+    404: "Check the address, and that the server has the model (for Ollama: ollama pull)",
+    429: "Check the account's quota",
+}
+
+
+class Endpoint:
+    def __init__(self, base: str, path: str, key: str | None = None) -> None:
+        base = base.strip().rstrip("/").removesuffix(path)
+        try:
+            self._url = httpx2.URL((base if "://" in base else f"http://{base}") + path)
+        except httpx2.InvalidURL:
+            raise BadInput("The model server's address is not a URL. Write it like http://localhost:11434") from None
+        self.name = f"The model server at {self._url.netloc.decode()}"
+        self._headers = {b"Authorization": f"Bearer {key.strip()}".encode()} if key else {}
+        self._tls = httpx2.create_ssl_context()
+        # Text meant for this machine must not travel through a proxy.
+        self._use_proxy = self._url.host not in ("localhost", "::1") and not self._url.host.startswith("127.")
+
+    def post(self, body: dict[str, Any], *, within: float | None = None) -> Any:
+        """With `within`, a caller is waiting: allow that many seconds, and take no long pause."""
+        for attempt in range(ATTEMPTS):
+            pause = 0.25 * 2**attempt
+            try:
+                response = self._send(body, within or PATIENT_SECONDS)
+            except httpx2.HTTPError as error:
+                problem = f"did not answer ({type(error).__name__}). Check that it is running"
+                if isinstance(error, httpx2.TimeoutException):
+                    break
+            else:
+                if response.is_success:
+                    return self._read(response)
+                # The server's own message is left out: it may quote the text or the key.
+                status = response.status_code
+                problem = f"answered {status}. {_REMEDIES.get(status, 'Check its log')}"
+                if not _is_passing(response):
+                    break
+                pause = _asked_pause(response, pause)
+            if attempt == ATTEMPTS - 1 or pause > (0.25 if within else LONGEST_PAUSE):
+                break
+            time.sleep(pause)
+        raise ModelUnavailable(f"{self.name} {problem}.")
+
+    def _send(self, body: dict[str, Any], timeout: float) -> httpx2.Response:
+        with httpx2.Client(verify=self._tls, trust_env=self._use_proxy, timeout=timeout) as client:
+            return client.post(self._url, json=body, headers=self._headers)
+
+    def _read(self, response: httpx2.Response) -> Any:
+        try:
+            return response.json()
+        except ValueError:
+            raise ModelUnavailable(f"{self.name} did not answer with JSON. Check the address.") from None
+
+
+def _is_passing(response: httpx2.Response) -> bool:
+    if response.status_code == 429:
+        return b"insufficient_quota" not in response.content
+    return response.status_code in (408, 409) or response.status_code >= 500
+
+
+def _asked_pause(response: httpx2.Response, default: float) -> float:
+    for header, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
+        with contextlib.suppress(KeyError, ValueError):
+            return max(0.0, float(response.headers[header]) / per_second)
+    return default
 
 
 class RemoteEmbedder(ABC):

@@ -1,5 +1,6 @@
 """The backups in a store's folder. Each is a whole database under the store's key."""
 
+from hmr.records import Backup
 import shutil
 import time
 from pathlib import Path
@@ -42,3 +43,8 @@ def take(database: Path, key: Key | None, kind: Kind, keep: int | None = None) -
     for old in of_kinds(database, kind)[:-keep] if keep else ():
         old.unlink()
     return path
+
+
+def described(path: Path, key: Key | None) -> Backup:
+    warning = "The store is not encrypted, so neither is its backup. `hmr key --change` encrypts both."
+    return Backup(path=str(path), bytes=path.stat().st_size, encrypted=bool(key), warnings=[] if key else [warning])

@@ -30,7 +30,6 @@ class Claim(NamedTuple):
     many: bool
     valid_from: int
     valid_to: int
-    source: str | None
     start: int
     quote: str
 
@@ -68,7 +67,7 @@ def slots(db: Database, subject: str | None = None) -> list[str]:
     return db.column("SELECT DISTINCT slot FROM claims WHERE slot >= ? AND slot < ? ORDER BY slot", bounds)
 
 
-def slots_that_turn(db: Database, since: int, until: int) -> list[str]:
+def slots_changing(db: Database, since: int, until: int) -> list[str]:
     """A period can only begin or end where a claim does, or where a link cuts one."""
     sql = """SELECT slot FROM claims WHERE valid_from BETWEEN ?1 AND ?2 OR valid_to BETWEEN ?1 AND ?2
              UNION SELECT slot FROM links CROSS JOIN claims ON memory = old WHERE at BETWEEN ?1 AND ?2 ORDER BY slot"""
@@ -89,18 +88,6 @@ def in_slot(db: Database, slot: str, known_at: int = NOW) -> list[Claim]:
     return _claims(db, "slot", slot, known_at)
 
 
-def in_force_from(db: Database, slot: str, moment: int) -> list[Claim]:
-    """The accepted claims that can bear on `moment` or later, so that a long history needn't be read."""
-    live = f"slot = :slot AND state = 'accepted' AND known_to = {FOREVER}"
-    # An open single value closes every open one before it, unless it was replaced before it began.
-    anchor = f"""SELECT valid_from FROM claims WHERE {live} AND NOT many AND valid_from < :at
-                 AND memory NOT IN (SELECT old FROM links WHERE old = memory) ORDER BY valid_from DESC LIMIT 1"""
-    sql = f"""WITH anchor (since) AS (SELECT coalesce(({anchor}), {-FOREVER})) {_CLAIMS}, anchor WHERE {live}
-              AND iif(valid_to < {FOREVER}, valid_to > since, valid_from >= since)
-              ORDER BY recorded_at, key"""
-    return [Claim(*row) for row in db.rows(sql, {"slot": slot, "at": moment})]
-
-
 def takes_many(db: Database, slot: str) -> bool:
     """Whether the slot's latest value was one of many, and none of those is core or immutable."""
     live = f"slot = ?1 AND state = 'accepted' AND known_to = {FOREVER}"
@@ -111,7 +98,7 @@ def takes_many(db: Database, slot: str) -> bool:
 
 
 def slots_named(db: Database, subject: str, names: Collection[str], project: str | None) -> list[str]:
-    """A subject's slots with one of these folded keys, in any namespace. It hops along the index by namespace."""
+    """A subject's slots with one of these folded keys, in any namespace. It makes one index lookup a namespace."""
     found, after, last = [], fold(subject) + SEPARATOR, fold(subject) + chr(ord(SEPARATOR) + 1)
     while slot := db.value("SELECT min(slot) FROM claims WHERE slot >= ? AND slot < ?", [after, last]):
         prefix = SEPARATOR.join(slot.split(SEPARATOR)[:2])
@@ -152,9 +139,10 @@ def any_extracted(db: Database) -> bool:
     return bool(db.value("SELECT 1 FROM claims WHERE origin = 'rules' LIMIT 1"))
 
 
-def recent_keys(db: Database, limit: int) -> list[str]:
-    sql = "SELECT coalesce(namespace, '') || '/' || name FROM claims WHERE NOT many ORDER BY key DESC LIMIT ?"
-    return list(dict.fromkeys(db.column(sql, [limit])))
+def recent_keys(db: Database, project: str | None, limit: int) -> list[str]:
+    sql = """SELECT coalesce(namespace, '') || '/' || name FROM claims
+             WHERE NOT many AND coalesce(project = ?, project IS NULL) ORDER BY key DESC LIMIT ?"""
+    return list(dict.fromkeys(db.column(sql, [project, limit])))
 
 
 def of_memory(db: Database, memory: int, known_at: int = NOW) -> list[Claim]:
@@ -185,11 +173,21 @@ def replacements_in(db: Database, slot: str, known_at: int = NOW) -> dict[str, i
 
 
 def add(db: Database, row: Claim | Link, now: int) -> int:
-    return db.insert(table_of(row), row._asdict() | {"key": None, "known_from": now, "known_to": FOREVER})
+    return db.insert(_table_of(row), row._asdict() | {"key": None, "known_from": now, "known_to": FOREVER})
 
 
 def close(db: Database, row: Claim | Link, now: int) -> None:
-    db.run(f"UPDATE {table_of(row)} SET known_to = ? WHERE key = ?", [now, row.key])
+    db.run(f"UPDATE {_table_of(row)} SET known_to = ? WHERE key = ?", [now, row.key])
+
+
+def overlapping(db: Database, row: Claim | Link, known_from: int, known_to: int) -> tuple[int, int, int] | None:
+    """The key, `known_from` and `known_to` of the same claim or link, if it was believed at any time between these."""
+    same = "memory = :memory AND id = :id"
+    if isinstance(row, Link):
+        same = "old = :old AND new = :new AND claim IS :claim AND at = :at"
+    sql = f"""SELECT key, known_from, known_to FROM {_table_of(row)}
+              WHERE {same} AND known_from < :known_to AND :known_from < known_to"""
+    return next(iter(db.rows(sql, row._asdict() | {"known_from": known_from, "known_to": known_to})), None)
 
 
 def hand_on_corrections(db: Database, memory: int) -> None:
@@ -199,7 +197,7 @@ def hand_on_corrections(db: Database, memory: int) -> None:
     db.run("UPDATE claims SET state = ?, corrected_by = ? WHERE corrected_by = ?", [state, heir, memory])
 
 
-def table_of(row: Claim | Link) -> str:
+def _table_of(row: Claim | Link) -> str:
     return "claims" if isinstance(row, Claim) else "links"
 
 

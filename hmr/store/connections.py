@@ -1,5 +1,8 @@
 """Connections to a database file: keyed, checked, and configured."""
 
+import threading
+from hmr.errors import Damaged, Unavailable
+from contextlib import suppress
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -12,9 +15,11 @@ from hmr.store.files import replacing
 from hmr.store.keys import Key
 
 PLAIN_HEADER = b"SQLite format 3\0"
+LOG_BYTES = 4_000_000
+MOST_IDLE = 4
 
 
-def connect(path: Path, key: Key | None, options: str = "mode=rw") -> Database:
+def connect(path: Path, key: Key | None, options: str = "mode=rw", damaged: threading.Event | None = None) -> Database:
     connection = sqlcipher3.connect(f"{path.as_uri()}?{options}", uri=True, check_same_thread=False, timeout=0.1)
     connection.isolation_level = None
     connection.execute("PRAGMA cipher_log_level = NONE")
@@ -24,7 +29,7 @@ def connect(path: Path, key: Key | None, options: str = "mode=rw") -> Database:
         connection.execute(f"PRAGMA key = {key.literal}")
     connection.execute("PRAGMA temp_store = MEMORY")  # Temporary files are not encrypted.
     connection.execute("PRAGMA secure_delete = ON")  # Or a page that splits leaves copies that no erasure reaches.
-    return Database(connection)
+    return Database(connection, damaged or threading.Event())
 
 
 def untouched(path: Path) -> str:
@@ -38,19 +43,63 @@ def configure(db: Database, journal: str = "WAL") -> None:
         "synchronous = FULL",
         "fullfsync = ON",  # On macOS a plain fsync stops at the drive's cache.
         "foreign_keys = ON",
-        "cache_size = -16000",
-        "journal_size_limit = 8000000",
+        "cache_size = -8000",
+        f"journal_size_limit = {LOG_BYTES}",
+        "wal_autocheckpoint = 0",  # It would run inside the commit, while a reader still holds the log open.
     ):
         db.rows(f"PRAGMA {pragma}")
 
 
-@contextmanager
-def frozen(path: Path, key: Key | None) -> Iterator[Database]:
-    """The store as it stands now, to read at leisure while it goes on being written."""
-    with closing(connect(path, key, "mode=ro")) as db, db.explained():
-        db.run("BEGIN")
-        db.rows("SELECT 1 FROM meta")
-        yield db
+class Connections:
+    """An open store's connections: one that writes, one that searches, and a pool for all other reads."""
+
+    def __init__(self, path: Path, key: Key | None) -> None:
+        self.path, self.key = path, key
+        self.writer = connect(path, key)
+        self.damaged = self.writer.damaged
+        self.searcher = self._reader()
+        self._idle: list[Database] = []
+        self._lock = threading.Lock()
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Database]:
+        """The last commit, to read for as long as need be while the store goes on being written."""
+        with self._lock:
+            if self.writer.closed:
+                raise Unavailable("The store is closed.")
+            idle = self._idle.pop() if self._idle else None
+        db = idle or self._reader()
+        try:
+            with db.explained():
+                db.freeze()
+                yield db
+        except BaseException:
+            db.close()  # A query that was left half-read would keep its view of the store.
+            raise
+        db.thaw()
+        with self._lock:
+            if self.writer.closed or len(self._idle) == MOST_IDLE:
+                db.close()
+            else:
+                self._idle.append(db)
+
+    def log_is_long(self) -> bool:
+        return Path(f"{self.path}-wal").stat().st_size > LOG_BYTES
+
+    def close(self) -> None:
+        """The last connection to close copies the log into the database, unless it can only read."""
+        order = [self.searcher, self.writer]
+        if self.damaged.is_set():  # A damaged file must stay as it is.
+            order.reverse()
+            with suppress(Damaged), self.searcher.explained():
+                self.searcher.rows("PRAGMA schema_version")
+        with self._lock:
+            for db in [*self._idle, *order]:
+                db.close()
+
+    def _reader(self) -> Database:
+        with self.writer.explained():
+            return connect(self.path, self.key, "mode=ro", self.damaged)
 
 
 def copy(source: Path, key: Key | None, target: Path, new_key: Key | None, options: str = "mode=ro") -> None:

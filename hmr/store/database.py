@@ -1,4 +1,4 @@
-"""The store's one connection, shared between threads under one lock."""
+"""One connection to the database, with its failures turned into errors that name the remedy."""
 
 import threading
 import time
@@ -10,7 +10,6 @@ import sqlcipher3
 import sqlite_utils
 
 from hmr.errors import Damaged, DiskFull, HMRError, Unavailable
-from hmr.pace import Pace
 
 Parameters = Sequence[Any] | Mapping[str, Any]
 
@@ -31,50 +30,47 @@ _TRUST_SECONDS = 60
 
 
 class Database:
-    """Use the query methods inside `reading` or `writing`."""
+    """For one thread at a time. Connections to one store share `damaged`, which is set when any meets damage."""
 
-    def __init__(self, connection: Any) -> None:
+    def __init__(self, connection: Any, damaged: threading.Event) -> None:
         self._connection = connection
-        self._lock = threading.RLock()
-        self._closed = False
         self._trusted_until = 0.0
         connection.text_factory = self._text
-        self.pace = Pace()
-        self.damaged = False
+        self.closed = False
+        self.damaged = damaged
         self.utils = sqlite_utils.Database(connection, execute_plugins=False)
 
     @contextmanager
-    def reading(self) -> Iterator[None]:
-        """Hold the lock, which also guards the indexes in memory."""
-        if not self._lock.acquire(blocking=False):
-            with self.pace.serving():
-                self._lock.acquire()
-        try:
-            if self._closed:
-                raise Unavailable("The store is closed.")
-            yield
-        except sqlcipher3.Error:
-            with self.explained():
-                raise
-        finally:
-            self._lock.release()
-
-    @contextmanager
     def explained(self, *, writing: bool = False) -> Iterator[None]:
+        if self.closed:
+            raise Unavailable("The store is closed.")
         try:
             yield
         except sqlcipher3.Error as error:
-            if known := explain(error, writing=writing):
-                self.damaged |= isinstance(known, Damaged)
+            if isinstance(known := explain(error, writing=writing), Damaged):
+                self.damaged.set()
+            if known:
                 raise known from error
             raise
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        if self.damaged:  # Writing could spread the damage.
+        if self.damaged.is_set():  # Writing could spread the damage.
             raise Damaged(DAMAGED)
-        with self.reading(), self.explained(writing=True), self.utils.atomic():
+        with self.explained(writing=True), self.utils.atomic():
             yield
+
+    def freeze(self) -> None:
+        """From now until `thaw`, this connection sees no later commit."""
+        self.run("BEGIN")
+        self.rows("SELECT 1 FROM meta LIMIT 1")
+
+    def thaw(self) -> None:
+        self._connection.rollback()
+
+    def table(self, name: str) -> sqlite_utils.db.Table:
+        """Its methods read the schema on each call, so a save and a recall use plain SQL."""
+        return self.utils.table(name)
 
     def rows(self, sql: str, parameters: Parameters = ()) -> list[Any]:
         return list(self._connection.execute(sql, parameters).fetchall())
@@ -96,7 +92,7 @@ class Database:
         return int(self._connection.execute(sql, parameters).rowcount)
 
     def insert(self, table: str, fields: Mapping[str, Any]) -> int:
-        """Returns the row's key. sqlite-utils' own insert reads the schema on every call."""
+        """Returns the row's key."""
         sql = f"INSERT INTO {table} ({', '.join(fields)}) VALUES ({', '.join('?' * len(fields))})"
         return int(self._connection.execute(sql, tuple(fields.values())).lastrowid)
 
@@ -104,12 +100,13 @@ class Database:
         return self.value("SELECT value FROM meta WHERE name = ?", [name])
 
     def set_meta(self, name: str, value: str) -> None:
-        self.run("INSERT OR REPLACE INTO meta VALUES (?, ?)", [name, value])
+        self.table("meta").insert({"name": name, "value": value}, replace=True)
 
-    def empty_log(self) -> bool:
-        """Erased text lives on in the write-ahead log until this succeeds."""
-        with self.reading():
-            return not (self.damaged or self.value("PRAGMA wal_checkpoint(TRUNCATE)"))
+    def checkpoint(self, *, truncate: bool = False) -> bool:
+        """Copies the write-ahead log into the database. False if a reader kept it from being truncated."""
+        with self.explained(writing=True):
+            mode = "TRUNCATE" if truncate else "PASSIVE"
+            return not (self.damaged.is_set() or self.value(f"PRAGMA wal_checkpoint({mode})"))
 
     def verify(self) -> None:
         """Reads every page."""
@@ -117,7 +114,7 @@ class Database:
             raise Damaged(DAMAGED)
 
     def verify_values(self) -> None:
-        """Lets a bad page pass if it holds nothing: it may be free, or torn by a crash and mended by the log."""
+        """Raises if a value was read from a bad page. A bad page that is free, or that the log replaces, is harmless."""
         if not self._has_bad_pages():
             return
         for table in self.column("SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage"):
@@ -126,16 +123,15 @@ class Database:
                     raise Damaged(DAMAGED)
 
     def close(self) -> None:
-        with self._lock:
-            self._closed = True
-            self._connection.text_factory = str  # The garbage collector cannot see a cycle through a connection.
-            self._connection.close()
+        self.closed = True
+        self._connection.text_factory = str  # The garbage collector cannot see a cycle through a connection.
+        self._connection.close()
 
     def _text(self, raw: bytes) -> str:
-        # The user's own text may end in zeros, so the pages decide.
+        # The user's own text may end in zeros too, so check the pages before calling it damage.
         if raw.endswith(_BLANKED) and time.monotonic() >= self._trusted_until:
             if self._has_bad_pages():
-                self.damaged = True
+                self.damaged.set()
                 raise Damaged(DAMAGED)
             self._trusted_until = time.monotonic() + _TRUST_SECONDS
         return raw.decode()

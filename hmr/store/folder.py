@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from hmr.errors import CannotOpen, Damaged, DiskFull, WrongKey
 from hmr.settings import Settings
 from hmr.store import backups
-from hmr.store.connections import PLAIN_HEADER, configure, connect, untouched
+from hmr.store.connections import PLAIN_HEADER, Connections, configure, connect, untouched
 from hmr.store.database import WAY_BACK, Database, explain
 from hmr.store.files import make_private_folder, replacing
 from hmr.store.keys import Key, key_for_new_store, keys_to_try
@@ -25,21 +25,21 @@ INDEX = "memory.hnsw"
 
 
 @contextmanager
-def open_folder(settings: Settings) -> Iterator[tuple[Database, Key | None]]:
+def open_folder(settings: Settings) -> Iterator[Connections]:
     path = settings.storage_path / DATABASE
     with ExitStack() as stack:
         with opening(path):
             stack.enter_context(owning(settings.storage_path))
             key = checked_key(path, settings) if path.exists() else _create(path, settings)
             _warn_of(key, settings)
-            _sign(settings)
-            stack.callback(_close, db := connect(path, key), path, key)
-            with db.explained():
+            _write_owner(settings)
+            connections = stack.enter_context(closing(Connections(path, key)))
+            with (db := connections.writer).explained():
                 configure(db)
                 if migrations.pending(db.utils):
                     log.info("Upgrading the store, after a backup to %s.", backups.take(path, key, "upgrade", keep=1))
                     migrations.apply(db.utils)
-        yield db, key
+        yield connections
 
 
 @contextmanager
@@ -84,14 +84,14 @@ def checked_key(path: Path, settings: Settings) -> Key | None:
     for key in keys:
         with opening(path), closing(connect(path, key, untouched(path))) as db:
             try:
-                tables = db.column("SELECT name FROM sqlite_master")
+                tables = db.utils.table_names()
             except sqlcipher3.DatabaseError as error:
                 if key and error.sqlite_errorname == "SQLITE_NOTADB":
                     continue
                 raise
             if not {"_sqlite_migrations", "meta"} <= set(tables):
                 raise CannotOpen(f"{path} is not an HMR store. Choose another HMR_STORAGE_PATH.")
-            if set(db.column("SELECT name FROM _sqlite_migrations")) - known_steps():
+            if {step["name"] for step in db.table("_sqlite_migrations").rows} - known_steps():
                 raise CannotOpen(
                     f"{path} was written by a newer release of HMR. Upgrade to open it. Nothing was changed."
                 )
@@ -100,16 +100,6 @@ def checked_key(path: Path, settings: Settings) -> Key | None:
         f"The key in {keys[0] and keys[0].origin} does not open {path}: it is the wrong key, or the file is damaged. "
         "Set HMR_KEY or HMR_KEY_FILE to its key, or put a backup in its place with `hmr restore`. Nothing was changed."
     )
-
-
-def _close(db: Database, path: Path, key: Key | None) -> None:
-    with ExitStack() as stack:
-        if db.damaged:
-            # The last connection to close folds the log into the file, unless it can only read.
-            reader = stack.enter_context(closing(connect(path, key, "mode=ro")))
-            with suppress(Damaged), reader.explained():
-                reader.rows("PRAGMA schema_version")
-        db.close()
 
 
 def _warn_of(key: Key | None, settings: Settings) -> None:
@@ -135,8 +125,8 @@ def _create(path: Path, settings: Settings) -> Key | None:
     return key
 
 
-def _sign(settings: Settings) -> None:
-    """Leave a note for a second daemon to quote. A full disk must not stop reads for want of it."""
+def _write_owner(settings: Settings) -> None:
+    """Names this process, for a second daemon's error. On a full disk the store opens without it."""
     note = settings.storage_path / "owner"
     with suppress(OSError):
         note.touch(mode=0o600)

@@ -41,7 +41,7 @@ def last_started_at(db: Database) -> int:
 
 
 def remove(db: Database, key: int) -> None:
-    db.run("DELETE FROM imports WHERE key = ?", [key])
+    db.table("imports").delete_where("key = ?", [key])
 
 
 def newest(db: Database) -> list[ImportRun]:
@@ -90,4 +90,4 @@ def erase_states(db: Database, key: int) -> list[str]:
 
 
 def size(db: Database, key: int) -> int:
-    return int(db.value("SELECT count(*) FROM imported WHERE import = ?", [key]))
+    return db.table("imported").count_where("import = ?", [key])

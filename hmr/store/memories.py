@@ -1,14 +1,14 @@
-"""Memories and their earlier versions."""
+"""Memories, their earlier versions, and what is derived from each or noted about it."""
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from hmr.errors import NotFound
 from hmr.inputs import MemoryType, Tier
 from hmr.store.database import Database
-from hmr.times import FOREVER
+from hmr.times import FOREVER, local_day
 
 
 class MemoryRow(NamedTuple):
@@ -45,6 +45,11 @@ class MemoryRow(NamedTuple):
         return self.tier == "core" or bool(self.immutable)
 
     @property
+    def provisional(self) -> bool:
+        """It is promoted if it keeps coming up."""
+        return self.tier == "short_term" and not self.immutable
+
+    @property
     def digest(self) -> bytes:
         """Equal for exact repeats."""
         said = [self.content, self.project, self.namespace, self.session, self.speaker, bool(self.trusted)]
@@ -54,6 +59,9 @@ class MemoryRow(NamedTuple):
         return any(getattr(self, name) != getattr(other, name) for name in names)
 
 
+# FTS5 indexes about this many passages afresh in the time that it takes to erase one in place.
+_REBUILDS_PER_ERASURE = 50
+_MOST_TELLINGS = 100
 _SELECT = f"SELECT {', '.join(MemoryRow._fields)} FROM memories"
 _ASSIGNMENTS = ", ".join(f"{name} = :{name}" for name in (*MemoryRow._fields[2:], "digest"))
 
@@ -70,7 +78,14 @@ def revise(db: Database, old: MemoryRow, new: MemoryRow) -> None:
 
 
 def erase(db: Database, key: int) -> None:
+    passages = db.value("SELECT count(*) FROM passages WHERE memory = ?", [key])
+    rebuild = passages > _REBUILDS_PER_ERASURE and passages * _REBUILDS_PER_ERASURE > db.table("passages").count
+    if rebuild:
+        db.run("INSERT INTO keywords (keywords, rank) VALUES ('secure-delete', 0)")
     db.run("DELETE FROM memories WHERE key = ?", [key])
+    if rebuild:
+        db.run("INSERT INTO keywords (keywords) VALUES ('rebuild')")
+        db.run("INSERT INTO keywords (keywords, rank) VALUES ('secure-delete', 1)")
 
 
 def get(db: Database, key: int, known_at: int = FOREVER) -> MemoryRow:
@@ -114,9 +129,16 @@ def version_times(db: Database, memory_id: str) -> list[int]:
     return db.column(sql, [memory_id])
 
 
-def with_same_words(db: Database, row: MemoryRow) -> list[MemoryRow]:
-    """Newest first."""
-    return [MemoryRow(*found) for found in db.rows(f"{_SELECT} WHERE digest = ? ORDER BY key DESC", [row.digest])]
+def with_same_words(db: Database, row: MemoryRow, same: Sequence[str]) -> Iterator[MemoryRow]:
+    """Those that also have the `same` values in these columns, newest first."""
+    where = " AND ".join(f"{name} = ?" for name in ("digest", *same))
+    values = [getattr(row, name) for name in ("digest", *same)]
+    return (get(db, key) for key in db.column(f"SELECT key FROM memories WHERE {where} ORDER BY key DESC", values))
+
+
+def short_term(db: Database) -> list[int]:
+    where = "tier = 'short_term' AND NOT (pinned OR immutable OR archived)"
+    return [row["key"] for row in db.table("memories").rows_where(where, select="key")]
 
 
 def exists(db: Database, key: int) -> bool:
@@ -126,3 +148,30 @@ def exists(db: Database, key: int) -> bool:
 def set_follows_facts(db: Database, key: int, follows: bool) -> None:
     """Not an edit: it is set when the facts are drawn, and means nothing before."""
     db.run("UPDATE memories SET follows_facts = ?1 WHERE key = ?2 AND follows_facts != ?1", [follows, key])
+
+
+def set_standing(db: Database, key: int, listed: bool, holds_from: int, holds_to: int, now: int) -> None:
+    sql = """INSERT INTO standings VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE
+             SET listed = ?2, holds_from = ?3, holds_to = ?4, changed_at = max(changed_at, ?5)"""
+    db.run(sql, [key, listed, holds_from, holds_to, now])
+
+
+def add_mention(db: Database, key: int, day: int) -> bool:
+    """False if that day was noted already."""
+    return bool(db.run("INSERT OR IGNORE INTO mentions VALUES (?, ?)", [key, day]))
+
+
+def days_mentioned(db: Database, row: MemoryRow) -> set[int]:
+    """The days, as ordinals, on which these words were lately said or recalled."""
+    sql = "SELECT occurred_at FROM memories WHERE digest = ? ORDER BY occurred_at DESC LIMIT ?"
+    said = {local_day(moment).toordinal() for moment in db.column(sql, [row.digest, _MOST_TELLINGS])}
+    return said.union(db.column("SELECT day FROM mentions WHERE memory = ?", [row.key]))
+
+
+def cached_statements(db: Database, key: int, stamp: str) -> str | None:
+    found: str | None = db.value("SELECT statements FROM readings WHERE memory = ? AND stamp = ?", [key, stamp])
+    return found
+
+
+def cache_statements(db: Database, key: int, stamp: str, statements: str) -> None:
+    db.run("INSERT OR REPLACE INTO readings VALUES (?, ?, ?)", [key, stamp, statements])

@@ -231,3 +231,12 @@ def kept_readings(db: Database) -> None:
     db.execute("""CREATE TABLE readings (
         memory INTEGER PRIMARY KEY REFERENCES memories ON DELETE CASCADE, stamp TEXT NOT NULL, statements TEXT NOT NULL
     )""")
+
+
+@migrations()
+def sources_stored_once(db: Database) -> None:
+    # A fact cites its memory's source. `transform` would drop the table's partial indexes.
+    db.execute("ALTER TABLE claims DROP COLUMN source")
+    # Finds an exact repeat among many tellings of one sentence.
+    db.execute("DROP INDEX memories_digest")
+    db.table("memories").create_index(["digest", "occurred_at"])

@@ -1,5 +1,8 @@
-"""Passages, the pieces of a memory that are searched, and their vectors."""
+"""Passages, the pieces of a memory that are searched, with their vectors and keywords."""
 
+import json
+from collections.abc import Collection
+from typing import Any
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
@@ -61,10 +64,43 @@ def put_vectors(db: Database, table: VectorTable, codes: Iterable[tuple[int, byt
 
 
 def drop_next_vectors(db: Database) -> None:
-    db.run("DELETE FROM next_vectors")
+    db.table("next_vectors").delete_where()
 
 
 def adopt_next_vectors(db: Database) -> None:
-    db.run("DELETE FROM vectors")
+    db.table("vectors").delete_where()
     db.run("INSERT INTO vectors SELECT * FROM next_vectors")
     drop_next_vectors(db)
+
+
+def vectors(db: Database, keys: Collection[int] | None = None) -> Iterator[list[tuple[int, bytes]]]:
+    """In lots: of these passages, or of all."""
+    return _among(db, "SELECT passage, code FROM vectors", "passage", keys)
+
+
+def attributes(
+    db: Database, integers: Iterable[str], others: Iterable[str], owners: Collection[int] | None = None
+) -> Iterator[list[tuple[str, str]]]:
+    """In lots, columns of each passage (`p.`), its memory (`m.`) and its standing (`s.`): of these memories, or of all.
+
+    A row is two texts: the key and the integers between spaces, and the others as a JSON array. numpy and json read
+    those far sooner than the driver hands over thirty values.
+    """
+    sql = f"""SELECT concat_ws(' ', p.key, {", ".join(integers)}), json_array({", ".join(others)})
+              FROM passages p CROSS JOIN memories m ON m.key = p.memory CROSS JOIN standings s ON s.memory = p.memory"""
+    return _among(db, sql, "p.memory", owners)
+
+
+def terms(db: Database, keys: Collection[int]) -> Iterator[tuple[int, str]]:
+    return (row for lot in _among(db, "SELECT key, terms FROM passages", "key", keys) for row in lot)
+
+
+def occurrences(db: Database, term: str) -> str:
+    """A passage's key for each time that it has the term, in order and between commas."""
+    return db.value("SELECT group_concat(doc) FROM occurrences WHERE term = ?", [term]) or ""
+
+
+def _among(db: Database, sql: str, column: str, keys: Collection[int] | None) -> Iterator[list[Any]]:
+    if keys is None:
+        return db.stream(sql)
+    return db.stream(f"{sql} WHERE {column} IN (SELECT value FROM json_each(?))", [json.dumps(list(keys))])

@@ -1,4 +1,4 @@
-"""Doubts about a pair of memories. Their wording is made when they are read, so an erased memory leaves none."""
+"""Questions for the user about a pair of memories. Their wording is made when they are read, so an erased memory leaves none."""
 
 import json
 from collections.abc import Iterable
@@ -25,6 +25,14 @@ def add(db: Database, kind: str, old: int, new: int, claim: str | None, now: int
     row = QuestionRow(new_id("q"), kind, old, new, claim, None)
     db.insert("questions", row._asdict() | {"known_from": now, "known_to": FOREVER})
     return row
+
+
+def put(db: Database, row: QuestionRow, known_from: int, known_to: int) -> bool:
+    """Adds an exported question, or closes it if it is here and open. False if nothing changed."""
+    sql = f"""INSERT INTO questions ({", ".join(row._fields)}, known_from, known_to) VALUES (?, ?, ?, ?, ?, ?, ?, ?)
+              ON CONFLICT (id) DO UPDATE SET known_to = excluded.known_to, resolution = excluded.resolution
+              WHERE known_to = {FOREVER} AND excluded.known_to < {FOREVER}"""
+    return bool(db.run(sql, [*row, known_from, known_to]))
 
 
 def close(db: Database, question: QuestionRow, resolution: str, now: int) -> None:

@@ -31,7 +31,7 @@ def exists(db: Database, runtime_id: str | None) -> bool:
 
 
 def erase(db: Database, runtime_id: str) -> None:
-    db.run("DELETE FROM states WHERE id = ?", [runtime_id])
+    db.table("states").delete_where("id = ?", [runtime_id])
 
 
 def find(db: Database, runtime_id: str) -> State:

@@ -33,6 +33,7 @@ def is_english(text: str) -> bool:
 
 
 MAX_TERM = 64
+LONGEST_VALUE = 500
 
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: words aren't spaced, or carry their particles.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
@@ -82,3 +83,13 @@ def _words(text: str) -> Iterator[str]:
 def _stems(words: list[str]) -> list[str]:
     with _STEMMING:
         return list(_STEMMER.stemWords(words))
+
+
+def find_value(content: str, value: str) -> re.Match[str] | None:
+    """Finds a value as whole words: "tea" is not in "instead"."""
+    if len(value) > LONGEST_VALUE:
+        return None
+    flags = re.IGNORECASE if value not in content and len(content) < 10_000 else re.NOFLAG
+    return re.search(rf"{re.escape(value)}(?<![A-Za-z0-9].{{{len(value)}}})(?![A-Za-z0-9])", content, flags)
+
+

@@ -65,7 +65,7 @@ def backup(place: str | None, as_json: bool) -> None:
     try:
         reply = ask_daemon("POST /backup")
     except NotRunning:
-        from hmr.transfer import maintenance
+        from hmr.store import maintenance
 
         reply = maintenance.back_up(_settings()).model_dump()
         for warning in reply["warnings"]:
@@ -92,7 +92,7 @@ def backup(place: str | None, as_json: bool) -> None:
 @click.option("--key-file", type=_EXISTING, help="The backup's key, if it isn't this computer's.")
 def restore(file: Path | None, yes: bool, dry_run: bool, key_file: Path | None) -> None:
     """Check a backup, by default the newest, and put it in the store's place. Stop the daemon first."""
-    from hmr.transfer import maintenance
+    from hmr.store import maintenance
 
     settings = _settings()
     checked = maintenance.check_backup(settings, file or maintenance.newest_backup(settings), key_file)
@@ -125,14 +125,14 @@ def _origin() -> str | None:
     try:
         origin: str | None = ask_daemon("GET /status")["encryption"]["key"]
     except NotRunning:
-        from hmr.transfer import maintenance
+        from hmr.store import maintenance
 
         origin = found.origin if (found := maintenance.present_key(_settings())) else None
     return origin
 
 
 def _change_key(ask: bool) -> None:
-    from hmr.transfer import maintenance
+    from hmr.store import maintenance
 
     settings = _settings()
     phrase = click.prompt("New passphrase", hide_input=True, confirmation_prompt=True) if ask else None

@@ -12,8 +12,7 @@ from itertools import count
 import httpx2
 
 from hmr import Settings
-from hmr.store import connections, keys
-from hmr.transfer import maintenance
+from hmr.store import connections, keys, maintenance
 from tests.support.api import contents, until
 
 BATCH = 20

@@ -9,7 +9,7 @@ from urllib.parse import unquote, urlencode
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from hmr.recall.ranking import WEIGHTS
+from hmr.search.ranking import WEIGHTS
 from service.web.inspector import FILES
 from tests.support.api import until
 from tests.support.embedders import FakeEmbedder

@@ -1,9 +1,8 @@
 import numpy as np
 import pytest
 
-from hmr.index import snapshot
-from hmr.index.graph import Graph
-from hmr.index.vectors import Surroundings
+from hmr.index import graph_file
+from hmr.index.vectors import Graph, NearestSearch
 from tests.support.api import until
 from tests.support.embedders import FakeEmbedder, word_vector
 
@@ -56,7 +55,7 @@ def test_an_erased_vector_is_in_no_later_file(api, folder):
     key = bytes.fromhex(api.store._workspace.db.meta("index_key"))
 
     def nearest_in_file():
-        state = snapshot.read(folder / "memory.hnsw", key)
+        state = graph_file.read(folder / "memory.hnsw", key)
         rows = state["data_level0"].reshape(-1, state["size_data_per_element"])
         vectors = rows[:, state["offset_data"] : state["label_offset"]].copy().view(np.float32)
         return (vectors @ word_vector("zebra crossing")).max()
@@ -78,7 +77,7 @@ def test_the_graph_agrees_with_a_scan_under_filters(start):
         allowed = (random.random(index.catalog.size) < share) & (index.catalog["memory"] > 0)
         keys, query = np.flatnonzero(allowed), word_vector(f"query {share}", width=16)
         exact = keys[np.argsort(-index.vectors.cosines(query, keys))[:10]]
-        found = Surroundings(index.vectors, query).nearest(allowed, 30)
+        found = NearestSearch(index.vectors, query).nearest(allowed, 30)
         assert set(exact) <= set(found) <= set(keys)
 
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hmr.recall.packing import allowances
+from hmr.search.packing import allowances
 from tests.support.api import contents
 
 NOTES = [

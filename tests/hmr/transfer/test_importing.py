@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 
 from hmr import inputs
 from hmr.importers import decoding
-from hmr.transfer import importing
 from tests.support.api import contents
 
 TURNS = [

@@ -5,7 +5,6 @@ from pathlib import Path
 import pytest
 
 from hmr import inputs
-from hmr.transfer import keeper
 from tests.support.api import contents, until
 from tests.support.cli import hmr
 

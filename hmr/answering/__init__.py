@@ -1,1 +1,0 @@
-"""Answers a question with exact quotes, or not at all."""

@@ -1,0 +1,141 @@
+"""Tidies the store. It rewrites no text, deletes nothing, and can be undone."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from hmr.errors import NotFound
+from hmr.facts.ledger import Ledger
+from hmr.index.vectors import NearestSearch
+from hmr.inputs import Consolidate, Filters, Undo
+from hmr.records import Action, Consolidated
+from hmr.search.selection import select
+from hmr.store import claims, memories, questions
+from hmr.store.database import Database
+from hmr.store.memories import MemoryRow
+from hmr.text.names import new_id
+from hmr.text.words import query_terms
+from hmr.times import FOREVER, local_day
+from hmr.workspace import Workspace
+from hmr.writing.tiers import DAYS_TO_PROMOTE, days_mentioned
+
+STALE_DAYS = 30
+NEAR_COSINE = 0.88
+NEAR_WORDS = 0.6
+MOST_QUESTIONS = 10
+# Near-repeats are looked for among this many of the newest notes, each against the whole store.
+NEWEST = 2000
+
+
+class Step(NamedTuple):
+    action: Literal["promote", "archive", "ask"]
+    rows: tuple[MemoryRow, ...]
+    reason: str
+
+    def described(self) -> Action:
+        return Action(action=self.action, memory_ids=[row.id for row in self.rows], reason=self.reason)
+
+
+def consolidate(workspace: Workspace, request: Consolidate) -> Consolidated:
+    steps = list(_tier_steps(workspace))
+    steps += _near_repeats(workspace, {step.rows[0].key for step in steps if step.action == "archive"})
+    run = None
+    if steps and not request.dry_run:
+        run = new_id("run")
+        with workspace.write() as ledger:
+            steps = [step for step in steps if _carry_out(ledger, step, run)]
+    actions = [step.described() for step in steps]
+    return Consolidated(run_id=run, dry_run=request.dry_run, actions=actions, warnings=request.notices())
+
+
+def undo(workspace: Workspace, request: Undo) -> Consolidated:
+    """Take back one run, by default the last. Whatever was changed again since is left as it is."""
+    with workspace.write() as ledger:
+        db = ledger.db
+        run = request.run_id or db.value("SELECT run FROM actions ORDER BY key DESC LIMIT 1")
+        done = db.rows("SELECT action, memory, question FROM actions WHERE run = ?", [run])
+        if not done:
+            raise NotFound("There is no such consolidation to undo: it never ran, or is already undone.")
+        steps = [step for action, key, question in done if (step := _take_back(ledger, action, key, question))]
+        db.run("DELETE FROM actions WHERE run = ?", [run])
+    actions = [step.described() for step in steps]
+    return Consolidated(run_id=run, dry_run=False, actions=actions, warnings=request.notices())
+
+
+def _tier_steps(workspace: Workspace) -> Iterator[Step]:
+    with workspace.read() as timeline:
+        sql = "SELECT key FROM memories WHERE tier = 'short_term' AND NOT (pinned OR immutable OR archived)"
+        keys = workspace.db.column(sql)
+    for key in keys:
+        with workspace.read() as timeline:
+            if not memories.exists(workspace.db, key):
+                continue
+            row = timeline.row(key)
+            days, status = days_mentioned(workspace.db, row), timeline.standing(row).status
+        edited = [local_day(row.known_from).toordinal()] if row.known_from > row.recorded_at else []
+        idle = local_day(timeline.as_of).toordinal() - max([*days, *edited])
+        if status == "current" and len(days) >= DAYS_TO_PROMOTE:
+            yield Step("promote", (row,), f"It came up on {len(days)} separate days.")
+        elif idle > STALE_DAYS and (status == "ended" or (status == "current" and row.valid_to == FOREVER)):
+            yield Step("archive", (row,), f"It is short-term, and last came up {idle} days ago.")
+
+
+def _near_repeats(workspace: Workspace, leaving: set[int]) -> list[Step]:
+    index, steps, paired = workspace.index, [], set(leaving)
+    with workspace.read() as timeline:
+        catalog = index.catalog
+        notes = select(catalog, timeline, Filters()).holding & ~catalog["pinned"] & (catalog["session"] == 0)
+        notes &= index.vectors.present(catalog.size) & (catalog["start"] == 0)
+    for key in np.flatnonzero(notes)[::-1][:NEWEST]:
+        with workspace.read() as timeline:
+            vector = index.vectors.of(np.array([key]))[0]
+            near = NearestSearch(index.vectors, vector).nearest(notes, 4)
+            for other in near[(index.vectors.cosines(vector, near) >= NEAR_COSINE) & (near < key)]:
+                pair = sorted(index.catalog["memory"][[other, key]].tolist())
+                if 0 in pair or paired.intersection(pair) or questions.was_asked(workspace.db, *pair):
+                    continue
+                if _say_the_same(workspace.db, *(rows := tuple(map(timeline.row, pair)))):
+                    paired.update(pair)
+                    steps.append(Step("ask", rows, "They say nearly the same thing."))
+        if len(steps) >= MOST_QUESTIONS:
+            break
+    return steps
+
+
+def _say_the_same(db: Database, old: MemoryRow, new: MemoryRow) -> bool:
+    named = any(claim.origin == "named" for row in (old, new) for claim in claims.of_memory(db, row.key))
+    if old.key == new.key or old.immutable or new.immutable or named:
+        return False
+    one, other = set(query_terms(old.content)), set(query_terms(new.content))
+    alike = len(one & other) >= NEAR_WORDS * max(len(one), len(other))
+    return alike and (old.project, old.speaker) == (new.project, new.speaker)
+
+
+def _carry_out(ledger: Ledger, step: Step, run: str) -> bool:
+    db, row, question = ledger.db, step.rows[-1], None
+    if any(not memories.exists(db, each.key) or memories.get(db, each.key) != each for each in step.rows):
+        return False
+    if step.action == "promote":
+        ledger.revise_memory(row, tier="long_term")
+    elif step.action == "archive":
+        ledger.revise_memory(row, archived=True)
+    elif questions.was_asked(db, step.rows[0].key, row.key):
+        return False
+    else:
+        question = questions.add(db, "near_repeat", step.rows[0].key, row.key, None, ledger.now).id
+    db.insert("actions", {"run": run, "action": step.action, "memory": row.key, "question": question})
+    return True
+
+
+def _take_back(ledger: Ledger, action: str, key: int, question_id: str | None) -> Step | None:
+    row = memories.get(ledger.db, key)
+    for question in questions.about(ledger.db, [key]):
+        if question.id == question_id:
+            questions.close(ledger.db, question, "withdrawn", ledger.now)
+            return Step("ask", (memories.get(ledger.db, question.old), row), "The question was withdrawn.")
+    if action == "promote" and row.tier == "long_term" and not row.immutable:
+        return Step("promote", (ledger.revise_memory(row, tier="short_term"),), "It is short-term again.")
+    if action == "archive" and row.archived and not row.immutable:
+        return Step("archive", (ledger.revise_memory(row, archived=False),), "It is out of the archive.")
+    return None

@@ -1,0 +1,118 @@
+"""Puts the lines of an export back, with their ids and both clocks. Each returns whether it added anything."""
+
+from typing import Any
+
+from hmr.errors import BadInput
+from hmr.facts import named_facts
+from hmr.facts.ledger import Ledger
+from hmr.operations import pipeline
+from hmr.operations.pipeline import Draft
+from hmr.store import claims, export_lines, imports, memories, queues
+from hmr.store.claims import Claim, Link
+from hmr.store.database import Database
+from hmr.times import FOREVER
+from hmr.workspace import Workspace
+
+
+def has(db: Database, line: export_lines.Version) -> bool:
+    return line.known_from in memories.version_times(db, line.id)[max(0, line.version - 1) :]
+
+
+def version(workspace: Workspace, line: export_lines.Version, draft: Draft, ledger: Ledger, run: int) -> bool:
+    if has(ledger.db, line):
+        return False
+    if old := memories.with_id(ledger.db, line.id):
+        if line.previous != old.known_from or line.known_from < old.known_from:
+            raise BadInput(f"{line.id} was edited here as well, and stays as it is. Copy what you want from this line.")
+        row = draft.row._replace(key=old.key)
+        memories.revise(ledger.db, old, row)
+        ledger.touched.add(row.key)
+    else:
+        row = ledger.add_memory(draft.row)
+        imports.note(ledger.db, run, "memory", row.key, bytes.fromhex(line.import_digest or "") or None)
+    if not old or pipeline.is_found_otherwise(old, row):
+        pipeline.store_passages(workspace, draft, row)
+    return True
+
+
+def history(line: export_lines.History, ledger: Ledger, run: int) -> bool:
+    db = ledger.db
+    if isinstance(line, export_lines.FactLine):
+        return _believe(ledger, _claim(db, line), line, "memory = :memory AND id = :id")
+    if isinstance(line, export_lines.LinkLine):
+        link = Link(0, *_pair(db, line), line.at, line.pending, line.reason, line.claim)
+        return _believe(ledger, link, line, "old = :old AND new = :new AND claim IS :claim AND at = :at")
+    if isinstance(line, export_lines.QuestionLine):
+        return _question(db, line)
+    memory = _key(db, line.memory)
+    if isinstance(line, export_lines.Mention):
+        return bool(db.run("INSERT OR IGNORE INTO mentions VALUES (?, ?)", [memory, line.day.toordinal()]))
+    # These two are work in hand. For a memory that was here before, it may have been done since.
+    if not imports.brought(db, run, memory):
+        return False
+    if isinstance(line, export_lines.Unread):
+        queues.add(db, line.reader, memory)
+        return True
+    fields = {"run": line.run, "action": line.action, "memory": memory, "question": line.question}
+    known = db.value("SELECT 1 FROM actions WHERE memory = :memory AND run = :run AND action = :action", fields)
+    return not known and bool(db.insert("actions", fields))
+
+
+def _claim(db: Database, line: export_lines.FactLine) -> Claim:
+    key = _key(db, line.memory)
+    if line.memory_known_from not in memories.version_times(db, line.memory):
+        raise BadInput(f"This fact belongs to a version of {line.memory} that is not in this store.")
+    memory = memories.get(db, key, line.known_to - 1)
+    start, quote = line.start, line.quote
+    if memory.content[start : start + len(quote)] != quote:  # The words were edited, or a secret has been masked.
+        if not named_facts.find_value(memory.content, line.value):
+            raise BadInput(f"{line.memory} doesn't have the words that this fact quotes.")
+        start, quote = named_facts.cite(memory.content, line.value, None)
+    own = {
+        "key": 0,
+        "name": line.key,
+        "memory": memory.key,
+        "corrected_by": _key(db, line.corrected_by) if line.corrected_by else None,
+        "slot": claims.slot_of(line.subject, line.namespace, line.key, line.project),
+        "start": start,
+        "quote": quote,
+    }
+    fields: dict[str, Any] = dict(line) | own
+    return Claim(*(fields[name] for name in Claim._fields))
+
+
+def _believe(ledger: Ledger, record: Claim | Link, line: export_lines.Believed, same: str) -> bool:
+    sql = f"""SELECT key, known_from, known_to FROM {claims.table_of(record)}
+              WHERE {same} AND known_from < :known_to AND :known_from < known_to"""
+    known = {"known_from": line.known_from, "known_to": line.known_to}
+    if overlapping := ledger.db.rows(sql, record._asdict() | known):
+        key, since, until = overlapping[0]
+        if not (since == line.known_from and line.known_to < until == FOREVER):
+            return False
+        ledger.watch(record)  # An earlier export brought it, and it has been closed since.
+    else:
+        ledger.watch(record)
+        key = claims.add(ledger.db, record, line.known_from)
+    claims.close(ledger.db, record._replace(key=key), line.known_to)
+    return True
+
+
+def _question(db: Database, line: export_lines.QuestionLine) -> bool:
+    sql = f"""INSERT INTO questions (id, kind, old, new, claim, known_from, known_to, resolution)
+              VALUES (:id, :kind, :old, :new, :claim, :known_from, :known_to, :resolution)
+              ON CONFLICT (id) DO UPDATE SET known_to = :known_to, resolution = :resolution
+              WHERE known_to = {FOREVER} AND :known_to < {FOREVER}"""
+    old, new = _pair(db, line)
+    return bool(db.run(sql, dict(line) | {"old": old, "new": new}))
+
+
+def _pair(db: Database, line: export_lines.LinkLine | export_lines.QuestionLine) -> tuple[int, int]:
+    if line.old == line.new:
+        raise BadInput("old and new are the same memory.")
+    return _key(db, line.old), _key(db, line.new)
+
+
+def _key(db: Database, memory_id: str) -> int:
+    if row := memories.with_id(db, memory_id):
+        return row.key
+    raise BadInput(f"It refers to {memory_id}, which no earlier line brought in.")

@@ -1,0 +1,258 @@
+"""Brings JSON Lines in, a few lines a commit. A bad line is reported, and the rest come in."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel
+
+from hmr.errors import BadInput, Immutable, NotFound, NotJson, TooLarge
+from hmr.facts.ledger import Ledger
+from hmr.importers.decoding import MAX_LINE, text_lines
+from hmr.inputs import MAX_BATCH, Import, Ingest
+from hmr.operations import import_history, pipeline, save
+from hmr.operations.pipeline import Draft
+from hmr.pace import in_background
+from hmr.parsing import json_object
+from hmr.records import Imported, LineError
+from hmr.store import export_lines, imports, states
+from hmr.text.masking import Masker
+from hmr.times import DAY, FOREVER, moment_or
+from hmr.understanding.backlog import Backlog
+from hmr.workspace import Workspace
+
+# A commit holds the store's lock, so it is kept short.
+LOT_LINES = 16
+LOT_CHARS = 20_000
+MOST_ERRORS = 1000
+MOST_WARNINGS = 20
+_ADDED = ("memories", "states", "history")
+
+Lot = list[tuple[int, Entry]]
+
+
+class Importer:
+    """Serves one request."""
+
+    def __init__(self, workspace: Workspace, backlog: Backlog, request: Import) -> None:
+        self._workspace, self._backlog, self._request = workspace, backlog, request
+        self._entries = Entries(workspace, backlog, dry_run=request.dry_run)
+        self._label = Masker().mask(request.label)
+        self._counts: Counter[str] = Counter()
+        self._errors: list[LineError] = []
+        self._warnings = dict.fromkeys(request.notices())
+        self._awaits_end = False
+        with workspace.read():
+            self._run = imports.unfinished(workspace.db, self._label)
+
+    @in_background()
+    def run(self, chunks: Iterable[bytes]) -> Imported:
+        for lot in self._lots(chunks):
+            if self._request.dry_run:
+                self._counts.update(entry.counts_as for _, entry in lot)
+                continue
+            for _, alike in groupby(lot, key=lambda each: each[1].known_from is None):
+                self._write(list(alike))
+        return self._finish()
+
+    def _lots(self, chunks: Iterable[bytes]) -> Iterator[Lot]:
+        lot: Lot = []
+        size = 0
+        for number, text in enumerate(text_lines(chunks), 1):
+            self._workspace.db.pace.give_way()
+            if text != "" and (entry := self._entry(number, text)):
+                lot.append((number, entry))
+                size += len(text or "")
+            while self._entries.warnings:
+                self._warn(self._entries.warnings.pop(0))
+            if len(lot) >= LOT_LINES or size >= LOT_CHARS:
+                yield lot
+                lot, size = [], 0
+        yield lot
+
+    def _entry(self, number: int, text: str | None) -> Entry | None:
+        line = entry = None
+        with self._on_line(number):
+            if text is None:
+                raise TooLarge(f"The line is over the limit of {MAX_LINE:,} characters.")
+            if isinstance(line := self._entries.parse(text), export_lines.Header | export_lines.End):
+                self._awaits_end = isinstance(line, export_lines.Header)
+            elif not (entry := self._entries.prepare(line)):
+                self._counts["skipped"] += 1
+        if isinstance(line, export_lines.Header) and (
+            line.format != export_lines.FORMAT or line.version > export_lines.VERSION
+        ):
+            raise BadInput(
+                f"This export is not version {export_lines.VERSION} of HMR's format. Upgrade HMR to import it."
+            )
+        return entry
+
+    def _write(self, lot: Lot) -> None:
+        workspace, db = self._workspace, self._workspace.db
+        with db.reading():
+            small = not imports.holds_over(db, self._run, MAX_BATCH)
+        if small:  # Past that, keywords find a memory at once, and its vectors and facts follow.
+            pipeline.embed(workspace.embedding, [entry.draft for _, entry in lot if entry.draft], hurry=False)
+        db.pace.give_way()
+        with workspace.write() as ledger:
+            if not (self._run and imports.id_of(db, self._run)):  # Or it has been taken back meanwhile.
+                self._run = imports.unfinished(db, self._label) or imports.begin(db, self._label, ledger.now)
+            for number, entry in lot:
+                with self._on_line(number), db.writing():
+                    self._counts[entry.counts_as if entry.write(ledger, self._run) else "skipped"] += 1
+            if not imports.holds_over(db, self._run, 0):
+                imports.remove(db, self._run)
+            # Dating the change truly spares every later question about the past from working them out again.
+            ledger.now = max(entry.known_from or ledger.now for _, entry in lot)
+        keys, self._entries.queued = self._entries.queued, []
+        while small and keys:
+            db.pace.give_way()
+            keys = keys[len(self._backlog.read(keys, briefly=True)) :]
+        self._backlog.wake()
+
+    def _finish(self) -> Imported:
+        db, request = self._workspace.db, self._request
+        if self._awaits_end and not request.more:
+            self._warn("The export has no end line, so it was cut short. What it holds came in.")
+        with db.writing():
+            if self._run and not (request.more or request.dry_run):
+                imports.finish(db, self._run)
+            import_id = None if request.dry_run else imports.id_of(db, self._run)
+        return Imported(
+            import_id=import_id,
+            dry_run=request.dry_run,
+            imported={name: self._counts[name] for name in _ADDED},
+            skipped=self._counts["skipped"],
+            failed=self._counts["failed"],
+            errors=sorted(self._errors, key=lambda error: error.line),
+            warnings=list(self._warnings),
+        )
+
+    @contextmanager
+    def _on_line(self, number: int) -> Iterator[None]:
+        """Reports what is wrong with the line. A fault of the store, such as a full disk, ends the import."""
+        try:
+            yield
+        except (BadInput, NotJson, TooLarge, NotFound, Immutable) as error:
+            self._counts["failed"] += 1
+            if len(self._errors) < MOST_ERRORS:
+                self._errors.append(LineError(line=number, detail=str(error)))
+
+    def _warn(self, warning: str) -> None:
+        if len(self._warnings) < MOST_WARNINGS:
+            self._warnings[warning] = None
+
+
+_CLOCKED = ("recorded_at", "known_from", "known_to")
+# A fact's quote is left out: it has to match its memory, which is masked.
+_FREE_TEXT = (
+    *("content", "title", "summary", "tags", "metadata", "namespace", "project", "source", "speaker", "session"),
+    *("subject", "key", "value", "reason", "goal", "plan", "context"),
+)
+
+
+class Entry(NamedTuple):
+    counts_as: str
+    write: Callable[[Ledger, int], bool]
+    """Takes the import's key, and returns whether anything was added."""
+    draft: Draft | None = None
+    known_from: int | None = None
+
+
+class Entries:
+    def __init__(self, workspace: Workspace, backlog: Backlog, *, dry_run: bool) -> None:
+        self._workspace, self._backlog, self._dry_run = workspace, backlog, dry_run
+        self._seen_in_dry_run: set[bytes] = set()
+        self.warnings: list[str] = []
+        self.queued: list[int] = []
+        """The memories written so far that wait to be read for facts."""
+
+    def parse(self, text: str) -> BaseModel:
+        fields = json_object(text, "line")
+        if "record" in fields:  # A plain memory is masked as any save is.
+            fields |= self._masked(fields)
+        return export_lines.read_line(fields)
+
+    def prepare(self, line: Any) -> Entry | None:
+        """None for what is here already. Finding that out now saves embedding it."""
+        self._check_clock(line)
+        db = self._workspace.db
+        if isinstance(line, export_lines.Note):
+            return self._note(line)
+        if isinstance(line, export_lines.StateLine):
+            digest = _digest("state", line, set(export_lines.StateLine.model_fields))
+            with db.reading():
+                known = self._has(digest) or states.exists(db, line.runtime_id)
+            return None if known else Entry("states", partial(_write_state, line, digest))
+        if isinstance(line, export_lines.Version):
+            with db.reading():
+                if import_history.has(db, line):
+                    return None
+            draft, kind = Draft(line.row(), []), "history" if line.version > 1 else "memories"
+            return Entry(kind, partial(import_history.version, self._workspace, line, draft), draft, line.known_from)
+        return Entry("history", partial(import_history.history, line))
+
+    def _note(self, line: export_lines.Note) -> Entry | None:
+        draft, request = pipeline.draft_of(line, self._workspace.clock.now())
+        draft.row = draft.row._replace(archived=line.archived)
+        self.warnings += draft.warnings
+        digest = _digest(draft.row.digest.hex(), request, {"occurred_at", "valid_from", "valid_to", "facts"})
+        with self._workspace.db.reading():
+            known = self._has(digest) or save.is_repeat(self._workspace, draft, request)
+        return None if known else Entry("memories", partial(self._write_note, draft, request, digest), draft)
+
+    def _write_note(self, draft: Draft, request: Ingest, digest: bytes, ledger: Ledger, run: int) -> bool:
+        if imports.has(ledger.db, digest):
+            return False
+        outcome = save.save_one(self._workspace, ledger, draft, request, again=False)
+        if outcome.created:
+            imports.note(ledger.db, run, "memory", outcome.key, digest)
+            if not draft.row.archived:
+                self._backlog.add(outcome.key, has_facts=bool(request.facts))
+                self.queued.append(outcome.key)
+        return outcome.created
+
+    def _masked(self, fields: dict[str, Any]) -> dict[str, Any]:
+        masker, texts = Masker(), {name: fields[name] for name in _FREE_TEXT if name in fields}
+        if fields.get("origin") == "named" and all(isinstance(texts.get(name), str) for name in ("key", "value")):
+            masker.learn(texts["value"], texts["key"])
+        safe = dict(zip(texts, masker.mask(list(texts.values())), strict=True))
+        self.warnings += masker.warnings
+        return safe
+
+    def _has(self, digest: bytes) -> bool:
+        seen = digest in self._seen_in_dry_run
+        if self._dry_run:
+            self._seen_in_dry_run.add(digest)
+        return seen or imports.has(self._workspace.db, digest)
+
+    def _check_clock(self, line: BaseModel) -> None:
+        """Whatever this store learns next must come after what it takes over."""
+        clock = self._workspace.clock
+        moments = [getattr(line, name, 0) for name in _CLOCKED] if isinstance(line, export_lines.Line) else []
+        moments += [moment_or(line.saved_at, 0)] if isinstance(line, export_lines.StateLine) else []
+        latest = max((moment for moment in moments if moment < FOREVER), default=0)
+        if latest > clock.now() + DAY:
+            raise BadInput("It was recorded in the future. Check this machine's clock.")
+        if not self._dry_run:
+            clock.reach(latest)
+
+
+def _write_state(line: export_lines.StateLine, digest: bytes, ledger: Ledger, run: int) -> bool:
+    if imports.has(ledger.db, digest) or states.exists(ledger.db, line.runtime_id):
+        return False
+    ledger.tick()
+    key = states.add(ledger.db, line, moment_or(line.saved_at, ledger.now), line.runtime_id)
+    imports.note(ledger.db, run, "state", key, digest)
+    return True
+
+
+def _digest(words: str, request: BaseModel, names: set[str]) -> bytes:
+    """Of what the line itself says, so it stays equal after the memory has been edited or superseded."""
+    said = request.model_dump(mode="json", include=names, exclude_defaults=True)
+    return hashlib.sha256(json.dumps([words, said], sort_keys=True).encode()).digest()[:16]

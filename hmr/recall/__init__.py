@@ -1,1 +1,0 @@
-"""Finding memories: filters, reading the query, candidates, ranking and packing the reply."""

@@ -1,0 +1,1 @@
+"""Finds memories: filters, candidates, signals, ranking and packing. It only reads."""

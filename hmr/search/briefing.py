@@ -1,0 +1,113 @@
+"""What matters most, when there is no particular question: for a conversation's start, or a broad query."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from hmr.facts import answers
+from hmr.facts.timeline import Timeline
+from hmr.index.catalog import Catalog, Keys
+from hmr.inputs import Context, Filters
+from hmr.records import Briefing
+from hmr.search.selection import Selection, select
+from hmr.store import states
+from hmr.text.names import opening
+from hmr.times import local_day, to_moment
+
+LINE_CHARS = 300
+SHORTEST_LINE = 40
+
+
+def foremost(selection: Selection, count: int) -> Keys:
+    """First passages: core and pinned, then the rest, each group taking the namespaces in turn."""
+    catalog = selection.catalog
+    keys = np.flatnonzero(selection.holding)
+    keys = keys[np.unique(catalog["memory"][keys], return_index=True)[1]]
+    chosen = 2 * catalog.labelled("tier", "core")[keys] + catalog["pinned"][keys]
+    # Standing knowledge comes before passing remarks and the logs of tasks.
+    lasting = (
+        2 * ~catalog.labelled("tier", "short_term")[keys]
+        + 2 * (catalog["session"][keys] == 0)
+        + (catalog.labelled("type", "concept") | catalog.labelled("type", "decision"))[keys]
+    )
+    confidence = np.nan_to_num(catalog["confidence"][keys], nan=0.5)
+    weight = 32 * chosen + 4 * lasting + 2 * catalog["follows_facts"][keys] + confidence
+    namespaces = catalog["namespace"][keys] * 2 + (chosen > 0)
+    order = np.lexsort((-keys, -weight, namespaces))
+    turn = np.empty(len(keys), np.int64)
+    turn[order] = np.arange(len(keys)) - np.searchsorted(namespaces[order], namespaces[order])
+    group = np.where(chosen > 0, 0, np.where(lasting >= 4, 1, 2))
+    return keys[np.lexsort((-keys, -weight, turn, group))[:count]]
+
+
+def brief(catalog: Catalog, timeline: Timeline, request: Context) -> Briefing:
+    selection = select(catalog, timeline, Filters(project=request.project))
+    core = selection.holding & catalog.labelled("tier", "core")
+    pinned = selection.holding & catalog["pinned"] & ~core
+    sections = {
+        "Core memories": _memory_lines(selection._replace(holding=core), timeline, request),
+        "Pinned memories": _memory_lines(selection._replace(holding=pinned), timeline, request),
+        "Last saved task": _state_lines(timeline, request.project),
+        "Open questions for the user": _question_lines(timeline, request.project),
+    }
+    kept = _fitted(sections, request.max_chars)
+    text = "\n\n".join("\n".join([f"{name}:", *(line for line, _ in lines)]) for name, lines in kept.items() if lines)
+    memory_ids = [memory_id for lines in kept.values() for _, memory_id in lines if memory_id]
+    return Briefing(text=text, memory_ids=memory_ids, warnings=request.notices())
+
+
+Line = tuple[str, str | None]
+
+
+def _fitted(sections: dict[str, Iterator[Line]], budget: int) -> dict[str, list[Line]]:
+    """The sections take a line each in turn, so that a long one cannot crowd out the others."""
+    kept: dict[str, list[Line]] = {name: [] for name in sections}
+    unfinished = dict(sections)
+    while unfinished:
+        for name, lines in list(unfinished.items()):
+            text, memory_id = next(lines, ("", None))
+            overhead = len("\n- ") + (0 if kept[name] else len(f"\n\n{name}:"))
+            room = min(budget - overhead, LINE_CHARS)
+            if not text or room < min(len(text), SHORTEST_LINE):
+                del unfinished[name]
+                continue
+            text = opening(text, room)
+            kept[name].append((f"- {text}", memory_id))
+            budget -= overhead + len(text)
+    return kept
+
+
+def _memory_lines(selection: Selection, timeline: Timeline, request: Context) -> Iterator[Line]:
+    for key in selection.catalog["memory"][foremost(selection, request.max_chars // 10 + 1)].tolist():
+        row = timeline.row(key)
+        standing = timeline.standing(row)
+        if standing.status == "current" and not timeline.is_hidden_whole(row, standing):
+            facts = timeline.fields(row, standing)["facts"]
+            stale = ", ".join(f"{fact.key} = {fact.value}" for fact in facts if fact.status != "current")
+            note = _whose(row.project, request.project) + (f"; not in force: {stale}" if stale else "")
+            yield (
+                f"({local_day(row.occurred_at)}{note}) {row.content[: LINE_CHARS * 2]}",
+                row.id,
+            )
+
+
+def _whose(owner: str | None, project: str | None) -> str:
+    """Outside a project, every project's memories are seen, and "this repo" could be any."""
+    return f"; about the project {owner}" if owner and not project else ""
+
+
+def _state_lines(timeline: Timeline, project: str | None) -> Iterator[Line]:
+    if state := states.to_resume(timeline.db, project):
+        when = f"{local_day(to_moment(state.saved_at))}{_whose(state.project, project)}"
+        yield f"({when}) {state.goal or 'No goal was given.'}", None
+        if state.plan:
+            yield "Plan: " + "; ".join(state.plan), None
+        if state.context:
+            yield "Context: " + "; ".join(f"{name} = {value}" for name, value in state.context.items()), None
+
+
+def _question_lines(timeline: Timeline, project: str | None) -> Iterator[Line]:
+    for question in answers.unsettled(timeline, project):
+        # A mere doubt waits for a recall that it bears on.
+        if question.kind != "change":
+            yield f"({question.id}) {question.text}", None

@@ -1,0 +1,143 @@
+"""What the ranker sees of each candidate. docs/ranking.md says what each signal means.
+
+A signal with nothing to go on is zero, or is left out.
+"""
+
+import numpy as np
+
+from hmr.index.catalog import Array, Keys, best
+from hmr.models.embedder import unit
+from hmr.search.evidence import DAYS_AFTER, Evidence, saturated
+from hmr.search.statistics import SAMPLE
+from hmr.text.words import is_identifier
+from hmr.times import DAY, FOREVER, start_of
+
+Signals = dict[str, Array]
+
+THEME_FROM = 15
+LONG_ENOUGH = 40
+
+
+def measure(evidence: Evidence, keys: Keys) -> Signals:
+    counts, meanings = evidence.counts(keys), evidence.meanings(keys)
+    found = _words(evidence, keys, counts)
+    # Until a passage has its vector, its words stand in for it.
+    meanings = np.where(
+        evidence.index.vectors.present(evidence.catalog.size)[keys] & (evidence.vector is not None),
+        meanings,
+        0.6 * found["coverage"],
+    )
+    found |= _meaning(evidence, keys, meanings) | _dates(evidence, keys)
+    found |= _conversation(evidence, keys, counts, meanings)
+    found["length"] = np.log1p(np.minimum(evidence.catalog["length"][keys], LONG_ENOUGH)) - 3
+    if evidence.speaker:
+        found["other_speaker"] = evidence.by_others(keys)
+    return found
+
+
+def _words(evidence: Evidence, keys: Keys, counts: Array) -> Signals:
+    rarities, bm25 = evidence.rarities, evidence.bm25[keys]
+    held = (counts > 0) * rarities[:, None]
+    is_name = [term in evidence.query.names for term in evidence.query.terms]
+    # The speaker's name is asked of the speaker field, not of the words.
+    asked = [
+        term not in evidence.of_speaker or bool(df)
+        for term, df in zip(evidence.query.terms, evidence.frequencies, strict=True)
+    ]
+    return {
+        "keywords": bm25 / max(float(bm25.max()), 0.5),
+        "coverage": held.sum(axis=0) / max(float(rarities[asked].sum()), 1e-6),
+        "rarest_word": held.max(axis=0, initial=0),
+        "names": held[is_name].sum(axis=0),
+        "identifier": held[[is_identifier(term) for term in evidence.query.terms]].sum(axis=0),
+    }
+
+
+def _meaning(evidence: Evidence, keys: Keys, meanings: Array) -> Signals:
+    if evidence.vector is None:
+        return {"meaning": meanings}
+    vectors, census = evidence.index.vectors, evidence.census
+    present = vectors.present(evidence.catalog.size)[keys]
+    found = {"meaning": meanings}
+    # In a small store, each passage is mostly typical of itself.
+    trust = census.passages / (census.passages + SAMPLE / 2)
+    if evidence.query.asks_advice:
+        theme = unit(vectors.mean(best(keys, meanings, THEME_FROM)))
+        found["theme"] = evidence.similarity(vectors.cosines(theme, keys)) * present * trust
+    else:
+        centre = vectors.mean(census.sample)
+        found["typical"] = evidence.similarity(vectors.cosines(centre, keys)) * present * trust
+    return found
+
+
+def _dates(evidence: Evidence, keys: Keys) -> Signals:
+    catalog = evidence.catalog
+    found: Signals = {"says_when": catalog["date_end"][keys] > 0} if evidence.query.asks_when else {}
+    if not evidence.day_ranges:
+        return found
+    said = catalog["occurred_at"][keys]
+    gap, overlap = np.full(len(keys), np.inf), np.zeros(len(keys))
+    for start, end in evidence.day_ranges:
+        # A plan for tonight or next week is no more likely to have been mentioned lately.
+        if start < evidence.query.today.toordinal() + evidence.query.looks_back and not evidence.query.asks_advice:
+            early, late = (start_of(start) - said) / DAY, (said + 1 - start_of(end)) / DAY
+            gap = np.minimum(gap, np.maximum(np.maximum(2 * early, late), 0))
+        for which in ("date", "other_date"):
+            first, last = catalog[f"{which}_start"][keys], catalog[f"{which}_end"][keys]
+            # "Last year" says little about one day in it.
+            precision = np.minimum(1, DAYS_AFTER * (end - start) / np.maximum(last - first, 1))
+            overlap = np.maximum(overlap, ((first < end) & (start < last)) * precision)
+        # A value that has since been replaced is about all the days on which it held.
+        over = catalog["holds_to"][keys]
+        held = catalog["follows_facts"][keys] & (catalog["holds_from"][keys] < start_of(end)) & (start_of(start) < over)
+        gap = np.where(held & (over < FOREVER), 0, gap)
+    near = np.exp(-np.ceil(gap) / DAYS_AFTER)
+    elsewhen = (catalog["date_end"][keys] > 0) & (overlap == 0)
+    return found | {
+        "date": np.maximum(near, overlap),
+        "said_then": (gap == 0) & ~elsewhen,
+        "names_date": overlap,
+        "names_other_date": near * elsewhen,
+    }
+
+
+def _conversation(evidence: Evidence, keys: Keys, counts: Array, meanings: Array) -> Signals:
+    catalog, matching = evidence.catalog, evidence.selection.matching
+    in_session = catalog["session"][keys] > 0
+    alone = {"alone": ~in_session, "alone_keywords": evidence.bm25[keys] * ~in_session}
+    alone["alone_meaning"] = meanings * ~in_session
+    if not in_session.any():
+        return alone
+    before, after = catalog["before"], catalog["after"]
+    around = np.stack([before[keys], before[before[keys]], after[keys], after[after[keys]]])
+    around *= matching[around]
+    near, at = np.unique(around, return_inverse=True)
+    near_counts, near_meanings = evidence.counts(near)[:, at], evidence.meanings(near)[at]
+    # Where a neighbour is missing, an ordinary one stands in for it.
+    context = np.where(around > 0, near_meanings, meanings * 0.6)
+    window_length = catalog["length"][keys] + catalog["length"][around].sum(axis=0)
+    window = saturated(counts + near_counts.sum(axis=1), window_length / (5 * evidence.census.average_length))
+    known = evidence.rarities * (evidence.frequencies > 0)
+    asked = catalog["asks"][around[0]]
+    within = {
+        "window": evidence.rarities @ window,
+        "with_previous": known @ (counts + near_counts[:, 0] > 0) / max(float(known.sum()), 1e-6),
+        "session": _session_scores(evidence, keys),
+        "two_before": context[1],
+        "next": context[2],
+        "answers": asked * np.maximum(4 * near_meanings[0] + evidence.bm25[around[0]] - 1, 0),
+        "is_question": catalog["asks"][keys],
+        "impersonal": ~catalog["personal"][keys],
+        "opens_session": catalog["opens"][keys],
+    }
+    return alone | {name: values * in_session for name, values in within.items()}
+
+
+def _session_scores(evidence: Evidence, keys: Keys) -> Array:
+    """BM25 with each whole session as one document."""
+    sessions, census = evidence.catalog["session"], evidence.census
+    own = sessions[keys]
+    lengths = census.session_lengths.take(own, mode="clip") / census.usual_session_length
+    size = int(own.max()) + 1
+    counts = [np.bincount(sessions[holders], counts, size)[own] for holders, counts in evidence.postings]
+    return np.asarray(evidence.rarities @ saturated(np.reshape(counts, (-1, len(keys))), lengths))

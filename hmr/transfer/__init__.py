@@ -1,1 +1,0 @@
-"""Bringing memories in and taking them out: imports, exports and backups."""

@@ -1,1 +1,0 @@
-"""Draws facts from plain English, and notices when one replaces another."""

@@ -1,1 +1,0 @@
-"""Saving, editing, erasing and tidying memories."""
