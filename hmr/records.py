@@ -7,7 +7,6 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from hmr.inputs import MemoryType, Status, Tier
 
-
 # A citation shows this much of its memory's `source`, or a reply with many facts would repeat all of it for each.
 SOURCE_CHARS = 1000
 
@@ -282,6 +281,9 @@ class Progress(Record):
     total: int
 
 
+HealthCode = Literal["damaged", "index_mismatch", "model_unavailable"]
+
+
 class Health(Record):
     status: Literal["starting", "ok", "degraded"]
     version: str
@@ -290,7 +292,7 @@ class Health(Record):
     total_memories: int
     synced: bool
     warning: str | None = _when_set()
-    code: Literal["damaged", "index_mismatch", "model_unavailable"] | None = _when_set()
+    code: HealthCode | None = _when_set()
     reindex: Progress | None = _when_set()
 
 

@@ -3,20 +3,18 @@
 import json
 import logging
 import tomllib
+from collections.abc import Sequence
 from importlib.resources import files
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from hmr.facts import conflicts, named_facts
-from hmr.facts.ledger import Ledger
-from hmr.facts.periods import value_of
-from hmr.inputs import StatedFact
+from hmr.errors import ModelUnavailable, TextRefused
+from hmr.extraction.protocols import Extraction, Note
+from hmr.extraction.statements import Statement
 from hmr.settings import Settings
-from hmr.store import claims, memories
-from hmr.store.memories import MemoryRow
 from hmr.text.masking import Masker
-from hmr.text.sentences import sentences
+from hmr.text.words import find_value
 
 log = logging.getLogger(__name__)
 
@@ -24,6 +22,7 @@ log = logging.getLogger(__name__)
 MOST_CHARS = 6000
 MOST_FACTS = 20
 ANSWER_SECONDS = 8
+PROBE = "Good morning."
 _PROMPTS = tomllib.loads(files("hmr.extraction").joinpath("prompts.toml").read_text("utf-8"))
 
 
@@ -42,7 +41,7 @@ class Drawn(Strict):
     many: bool
 
 
-class Extraction(Strict):
+class DrawnFacts(Strict):
     facts: list[Drawn]
 
 
@@ -63,17 +62,21 @@ class LanguageModel:
         self._endpoint = Endpoint(str(settings.llm_url), "/chat/completions", key)
         self._model = settings.llm_model
 
-    def extract(self, row: MemoryRow, known_keys: list[str]) -> list[Drawn]:
-        """Only the facts whose quote is in the memory, and whose value is in the quote."""
-        note = {"speaker": row.speaker or "user", "known_keys": known_keys, "note": row.content[:MOST_CHARS]}
-        reply = self._ask("extract", note, Extraction)
-        return [
-            fact
-            for fact in (reply.facts[:MOST_FACTS] if reply else ())
+    def extract(self, note: Note, known_keys: Sequence[str] = ()) -> Extraction:
+        """Only the facts whose quote is in the note, and whose value is in the quote."""
+        try:
+            facts = self._draw(note.text[:MOST_CHARS], note.speaker, known_keys)
+        except ModelUnavailable as error:
+            self._draw(PROBE, None, ())  # If this fails too, the model is away.
+            raise TextRefused(f"The language model takes other text, but not this. {error}") from None
+        statements = [
+            _statement(fact, note.text.index(fact.quote))
+            for fact in facts[:MOST_FACTS]
             if all(part.strip() for part in (fact.subject, fact.key, fact.value))
-            and fact.quote in row.content
-            and named_facts.find_value(fact.quote, fact.value)
+            and fact.quote in note.text
+            and find_value(fact.quote, fact.value)
         ]
+        return Extraction(statements, complete=False)
 
     def phrase(self, question: str, sources: list[str]) -> Phrased | None:
         """None unless there is an answer, and every quote is in one of the sources."""
@@ -87,6 +90,10 @@ class LanguageModel:
         ):
             return reply
         return None
+
+    def _draw(self, text: str, speaker: str | None, known_keys: Sequence[str]) -> list[Drawn]:
+        reply = self._ask("extract", {"speaker": speaker or "user", "known_keys": known_keys, "note": text}, DrawnFacts)
+        return reply.facts if reply else []
 
     def _ask(self, task: str, given: dict[str, Any], shape: type[Reply], within: float | None = None) -> Reply | None:
         """None for a reply that cannot be used. Raises ModelUnavailable when there is no reply."""
@@ -108,14 +115,17 @@ class LanguageModel:
             return None
 
 
-def add_facts(ledger: Ledger, row: MemoryRow, facts: list[Drawn]) -> None:
-    """Add what the rules didn't find."""
-    known = claims.of_memory(ledger.db, row.key)
-    for fact in facts:
-        claim = named_facts.claim_for(ledger, row, StatedFact(**dict(fact)))._replace(origin="model")
-        if not any(value_of(claim) in value_of(each) or value_of(each) in value_of(claim) for each in known):
-            conflicts.admit(ledger, claim)
-            known.append(claim)
-    cited = [(claim.start, claim.start + len(claim.quote)) for claim in known]
-    if facts and all(any(a < end and start < b for a, b in cited) for start, end in sentences(row.content)):
-        memories.set_follows_facts(ledger.db, row.key, True)
+def _statement(fact: Drawn, start: int) -> Statement:
+    span, none = (start, start + len(fact.quote)), frozenset[str]()
+    return Statement(
+        fact.subject,
+        fact.key,
+        fact.value,
+        "be",
+        None,
+        none,
+        none,
+        single=not fact.many,
+        span=span,
+        namespace=fact.namespace,
+    )

@@ -1,12 +1,14 @@
 """Extracts statements from plain English by rules, with the date on which each began to hold."""
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import lru_cache
 
 from hmr.extraction import clauses
 from hmr.extraction.clauses import Clause
 from hmr.extraction.frames import begin_frame, change_frame, state_frame, tells_of_a_change
+from hmr.extraction.protocols import Extraction, Note
 from hmr.extraction.statements import Statement, as_employer, named
 from hmr.extraction.vocabulary import CLAUSE, SUBJECTS, Word, Words, content_of, is_name, is_self, scope_of, words_of
 from hmr.text.dates import Days, find_dates
@@ -21,41 +23,24 @@ _QUOTES = ('"', "“", "”")
 _MACHINES = ("assistant", "system", "tool", "ai")
 
 
-@dataclass
-class Reading:
-    statements: list[Statement] = field(default_factory=list)
-    complete: bool = True
-    """The text says nothing else, so it stops being true when its statements do."""
-    # What can be said of the asserted clauses even where no statement could be made of them.
-    terms: frozenset[str] = frozenset()
-    subject_names: frozenset[str] = frozenset()
-    labels: frozenset[str] = frozenset()
-    """What tells "room 1" from "room 2" at the start of a note."""
-    standing: bool = False
-    eventful: bool = False
-    changed: bool = False
-    adding: bool = False
-    about_self: bool = False
-
-
-def read(text: str, speaker: str | None, today: date) -> Reading:
-    """The result is shared, so leave it as it is."""
-    return _read(text[:MOST_CHARS], speaker, today)
+class RuleExtractor:
+    def extract(self, note: Note, known_keys: Sequence[str] = ()) -> Extraction:
+        return _read(note.text[:MOST_CHARS], note.speaker, note.day)
 
 
 @lru_cache(maxsize=128)
-def _read(text: str, speaker: str | None, today: date) -> Reading:
+def _read(text: str, speaker: str | None, today: date) -> Extraction:
     if (speaker or "").casefold() in _MACHINES or "```" in text or not is_english(text):
-        return Reading(complete=False)
+        return Extraction(complete=False)
     reader = _Reader(text, speaker if speaker and speaker.casefold() not in ("user", "human", "me") else "user", today)
     for span in sentences(text):
         reader.read_sentence(span)
-    reading = reader.reading
-    reading.labels = frozenset(
+    extraction = reader.extraction
+    extraction.labels = frozenset(
         word for word in text.lower().split()[1:-1][:2] if any(map(str.isdigit, word)) and word[-1].isdigit()
     )
-    reading.complete &= bool(reading.statements) and len(text) < MOST_CHARS
-    return reading
+    extraction.complete &= bool(extraction.statements) and len(text) < MOST_CHARS
+    return extraction
 
 
 class _Reader:
@@ -64,7 +49,7 @@ class _Reader:
         self._in_quotes = False
         self._last: Clause | None = None
         """The clause whose subject an "it" or a bare verb takes up."""
-        self.reading = Reading()
+        self.extraction = Extraction()
 
     def read_sentence(self, span: Span) -> None:
         words = words_of(self._text, *span)
@@ -74,13 +59,13 @@ class _Reader:
         )
         self._in_quotes ^= bool(len(marks) % 2)
         asserted = None if quotes_a_clause or len(words) > LONGEST_SENTENCE else clauses.asserted(words)
-        before = len(self.reading.statements)
+        before = len(self.extraction.statements)
         if asserted:
             self._read_parts([word for word in asserted[0] if word.low not in _QUOTES], span, correcting=asserted[1])
         else:
             self._last = None
-        if len(self.reading.statements) == before and len(words) > SMALL_TALK:
-            self.reading.complete = False
+        if len(self.extraction.statements) == before and len(words) > SMALL_TALK:
+            self.extraction.complete = False
 
     def _read_parts(self, words: list[Word], span: Span, *, correcting: bool) -> None:
         parts = [part for part in clauses.split(words) if part]
@@ -95,15 +80,15 @@ class _Reader:
             if hypothetical:
                 continue
             if clause is None:
-                self.reading.terms |= content_of(part)
-                self.reading.standing |= len(parts) == 1 and len(part) > SMALL_TALK
-                self.reading.complete &= len(part) <= SMALL_TALK
+                self.extraction.terms |= content_of(part)
+                self.extraction.standing |= len(parts) == 1 and len(part) > SMALL_TALK
+                self.extraction.complete &= len(part) <= SMALL_TALK
                 continue
             self._take_up_subject(clause, same_sentence=at > 0)
             clause.changed |= correcting or (after_an_event and not clause.past)
             after_an_event |= clause.past
             if not self._read_clause(clause, span) and not clause.past:
-                self.reading.complete = False
+                self.extraction.complete = False
             self._last = clause if clause.subject else self._last
 
     def _take_up_subject(self, clause: Clause, *, same_sentence: bool) -> None:
@@ -127,29 +112,29 @@ class _Reader:
         statement = found and named(found, self._text, self._me)
         if not (found and statement):
             return False
-        stated, statement = self.reading.statements, replace(statement, span=span, since=timing.since)
+        stated, statement = self.extraction.statements, replace(statement, span=span, since=timing.since)
         if stated and _is_replaced_by(stated[-1], statement):
             statement = replace(statement, former=statement.former | stated.pop().value_terms)
             if found.relation == "join" and statement.kind == "name":
                 statement = as_employer(statement)
         stated.append(statement)
-        self.reading.complete &= not found.says_more
+        self.extraction.complete &= not found.says_more
         return True
 
     def _note(self, clause: Clause) -> None:
-        reading = self.reading
+        extraction = self.extraction
         was_a_state = clause.past and clause.verb is None
-        reading.terms |= scope_of(
+        extraction.terms |= scope_of(
             " ".join(word.low for word in [*clause.subject, *filter(None, [clause.verb]), *clause.rest])
         )
-        reading.subject_names |= content_of(
+        extraction.subject_names |= content_of(
             word for word in clause.subject if is_name(word._replace(text=word.low))
         ) - {"user"}
-        reading.standing |= not clause.past
-        reading.eventful |= clause.past and not was_a_state and not clause.negated
-        reading.changed |= clause.changed
-        reading.adding |= clause.adding
-        reading.about_self |= is_self(clause.subject)
+        extraction.standing |= not clause.past
+        extraction.eventful |= clause.past and not was_a_state and not clause.negated
+        extraction.changed |= clause.changed
+        extraction.adding |= clause.adding
+        extraction.about_self |= is_self(clause.subject)
 
 
 def _is_replaced_by(ending: Statement, statement: Statement) -> bool:

@@ -1,21 +1,21 @@
 """Decides by rules whether a later note replaces an earlier one."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
 
 from hmr.extraction.frames import BECOME, END
-from hmr.extraction.rule_extractor import Reading
+from hmr.extraction.protocols import Extraction, Verdict
 from hmr.extraction.statements import Statement
 from hmr.extraction.vocabulary import KIND_GROUPS, KINDS, MEASURED, NOUNS, VERBS, scope_of
 
 _WHEN = ("day", "time", "date")
 
 
-class Verdict(NamedTuple):
-    sure: bool
-    reason: str
+class RuleJudge:
+    def judge(self, pairs: Sequence[tuple[Statement, Statement]]) -> list[Verdict | None]:
+        return [_verdict(old, new) for old, new in pairs]
 
 
-def judge(old: Statement, new: Statement) -> Verdict | None:
+def _verdict(old: Statement, new: Statement) -> Verdict | None:
     """None when nothing in the words sets them against each other."""
     if new.adding:
         return None
@@ -243,7 +243,7 @@ ALIKE_AFTER_AN_EVENT = 0.45
 ALIKE = 0.58
 
 
-def is_doubtful(old: Reading, new: Reading, similarity: float) -> bool:
+def is_doubtful(old: Extraction, new: Extraction, similarity: float) -> bool:
     if not (old.standing and (new.standing or new.eventful)) or new.adding:
         return False
     if not (old.terms & new.terms or (new.changed and old.about_self and new.about_self)):

@@ -58,6 +58,7 @@ class Statement:
     adding: bool = False
     since: Days | None = None
     span: Span = (0, 0)
+    namespace: str | None = None
 
     @property
     def ends_something(self) -> bool:

@@ -1,18 +1,12 @@
 """Carries out the user's answer to a question."""
 
-from collections.abc import Iterable, Iterator
-from itertools import islice
-
 from hmr.errors import BadInput
 from hmr.facts.ledger import Ledger
-from hmr.facts.timeline import Timeline
 from hmr.inputs import Resolution
-from hmr.records import Question
 from hmr.store import claims, memories, questions
 from hmr.store.claims import Claim, Link
 from hmr.store.questions import QuestionRow
-from hmr.text.names import in_scope, opening
-from hmr.times import FOREVER, local_day
+
 
 def settle(ledger: Ledger, question: QuestionRow, resolution: Resolution) -> None:
     if question.resolution == resolution:

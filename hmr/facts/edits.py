@@ -2,10 +2,10 @@
 
 from hmr.facts.ledger import Ledger, require_order
 from hmr.facts.named_facts import Cited, cite, claim_for
-from hmr.text.words import find_value
 from hmr.store import claims, questions
 from hmr.store.claims import Claim, Link
 from hmr.store.memories import MemoryRow
+from hmr.text.words import find_value
 
 
 def follow_edit(ledger: Ledger, old: MemoryRow, new: MemoryRow, facts: list[Cited] | None) -> list[str]:
@@ -15,9 +15,13 @@ def follow_edit(ledger: Ledger, old: MemoryRow, new: MemoryRow, facts: list[Cite
             ledger.close(link)  # It was drawn from the old words.
     _follow_links(ledger, old, new)
     before = ledger.timeline().standing(old)
-    moves = [(claim, _moved(claim, old, new) if facts is None else None) for claim in claims.of_memory(ledger.db, new.key)]
+    moves = [
+        (claim, _moved(claim, old, new) if facts is None else None) for claim in claims.of_memory(ledger.db, new.key)
+    ]
     withdrawn = [claim for claim, moved in moves if moved is None and facts is None]
-    warnings = [f"The new words may not state {each.name!r}, so that fact was withdrawn. PATCH facts." for each in withdrawn]
+    warnings = [
+        f"The new words may not state {each.name!r}, so that fact was withdrawn. PATCH facts." for each in withdrawn
+    ]
     _keep_predecessors_closed(ledger, withdrawn)
     # All are closed before any is added, since each close makes the slot be read again.
     moves = [(claim, moved) for claim, moved in moves if moved != claim]

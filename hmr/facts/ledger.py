@@ -95,7 +95,9 @@ class Ledger:
         """The caller says that one whole memory takes the place of another. False if that has to wait."""
         require_mutable(old)
         if new.project and fold(new.project) != fold(old.project):
-            raise BadInput(f"supersedes: {old.id} is outside this project, and a project supersedes nothing outside it.")
+            raise BadInput(
+                f"supersedes: {old.id} is outside this project, and a project supersedes nothing outside it."
+            )
         pending = old.guarded and not confirm
         self.add(Link(0, old.key, new.key, new.valid_from, pending, "the caller replaced it"))
         if pending:
@@ -104,7 +106,9 @@ class Ledger:
 
     def add(self, record: Claim | Link, *, effect: Effect | None = None, known_from: int | None = None) -> None:
         known_from = self.now if known_from is None else known_from
-        if isinstance(record, Link) or any(link.old == record.memory for link in claims.links_of(self.db, record.memory)):
+        if isinstance(record, Link) or any(
+            link.old == record.memory for link in claims.links_of(self.db, record.memory)
+        ):
             self.watch(record)
             claims.add(self.db, record, known_from)
             return
@@ -163,5 +167,3 @@ def require_order(valid_from: int, valid_to: int) -> None:
         raise BadInput(
             "valid_to: the period ends before it starts. Give an earlier valid_from; by default it is occurred_at."
         )
-
-

@@ -1,19 +1,18 @@
 """Turns a fact that a caller names into a claim that cites its memory."""
 
-from hmr.text.words import find_value
-import re
+from typing import NamedTuple
 
 from hmr.errors import BadInput
-from hmr.facts.ledger import require_order
-from hmr.facts.timeline import Timeline
-from typing import NamedTuple
+from hmr.facts.ledger import Ledger, require_order
 from hmr.facts.periods import corrected, value_of
+from hmr.facts.timeline import Timeline
 from hmr.inputs import StatedFact
-from hmr.store import claims
+from hmr.store import claims, memories
 from hmr.store.claims import Claim
 from hmr.store.memories import MemoryRow
 from hmr.text.names import new_id
 from hmr.text.sentences import sentences
+from hmr.text.words import find_value
 from hmr.times import FOREVER, moment_or
 
 LONGEST_DEFAULT_QUOTE = 500
@@ -76,6 +75,24 @@ def claim_for(timeline: Timeline, memory: MemoryRow, cited: Cited) -> Claim:
     claim = _completed(timeline, claim, fact)
     require_order(claim.valid_from, claim.valid_to)
     return claim
+
+
+def add_missing(ledger: Ledger, row: MemoryRow, drawn: list[Cited]) -> None:
+    """Adds the facts that a language model drew, unless the memory has them."""
+    known = claims.of_memory(ledger.db, row.key)
+    for cited in drawn:
+        claim = claim_for(ledger.timeline(), row, cited)._replace(origin="model")
+        if not any(value_of(claim) in value_of(each) or value_of(each) in value_of(claim) for each in known):
+            ledger.admit(claim)
+            known.append(claim)
+    quoted = [(claim.start, claim.start + len(claim.quote)) for claim in known]
+    if all(any(a < end and start < b for a, b in quoted) for start, end in sentences(row.content)):
+        memories.set_follows_facts(ledger.db, row.key, True)
+        ledger.touched.add(row.key)
+
+
+def cite_all(content: str, facts: list[StatedFact], *, corrects: bool = False) -> list[Cited]:
+    return [Cited(fact, *cite(content, fact.value, fact.quote), corrects) for fact in facts]
 
 
 def cite(content: str, value: str, quote: str | None) -> tuple[int, str]:

@@ -1,13 +1,13 @@
 """Turns the claims on one slot into periods. Pure, so any past belief can be worked out again."""
 
-from bisect import bisect_left, bisect_right, insort
-from functools import cached_property
-from itertools import groupby, islice
-from operator import attrgetter
 import heapq
+from bisect import bisect_left, bisect_right, insort
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby, islice
+from operator import attrgetter
 from typing import NamedTuple
 
 from hmr.inputs import Status
@@ -74,7 +74,7 @@ class Slot:
     """
 
     def __init__(self, claims: Iterable[Claim], cuts: Mapping[str, int]) -> None:
-        self._cuts = cuts
+        self.cuts = cuts
         self.claims: list[Claim] = []
         self._singles: list[Claim] = []
         self._by_value: dict[str, list[Claim]] = {}
@@ -88,19 +88,19 @@ class Slot:
         self._mixed |= bool(alike and alike[0].many != claim.many)
         for ordered in (self.claims, alike) if claim.many else (self.claims, alike, self._singles):
             insort(ordered, claim, key=_START)
-        for end in {claim.valid_to, self._cuts.get(claim.id, FOREVER)} - {FOREVER}:
+        for end in {claim.valid_to, self.cuts.get(claim.id, FOREVER)} - {FOREVER}:
             self._ending.append((claim.valid_from, end, value_of(claim) if claim.many else None))
         vars(self).pop("periods", None)
         vars(self).pop("_by_claim", None)
 
     @cached_property
     def periods(self) -> list[Period]:
-        return periods(sorted(self.claims, key=_RECORDED), self._cuts)
+        return periods(sorted(self.claims, key=_RECORDED), self.cuts)
 
     def periods_of(self, claim: Claim, *, exact_start: bool = True) -> list[Period]:
         """The periods that a claim has a part in."""
         for window in () if "periods" in vars(self) else self._windows(claim):
-            found = _by_claim(periods(window.claims, self._cuts))[claim.id]
+            found = _by_claim(periods(window.claims, self.cuts))[claim.id]
             since = window.since if exact_start else -FOREVER
             if all(since < period.valid_from and period.valid_to <= window.until for period in found):
                 return found
@@ -132,11 +132,11 @@ class Slot:
     def _effect(self, others: list[Claim], claim: Claim) -> Effect:
         if not others:
             return Effect([], [], [])
-        before = periods(others, self._cuts)
+        before = periods(others, self.cuts)
         wrong = [each for period in corrected(before, claim)[:1] for each in period.claims] if claim.corrects else []
         gone = {other.id for other in wrong}
         kept = sorted([*(other for other in others if other.id not in gone), claim], key=attrgetter("recorded_at"))
-        had, has = _outline(before), _outline(periods(kept, self._cuts))
+        had, has = _outline(before), _outline(periods(kept, self.cuts))
         gain: dict[str, int] = defaultdict(int)
         for share in had ^ has:
             gain[share[0]] += (share[3] - share[2]) * (1 if share in has else -1)
@@ -167,7 +167,7 @@ class Slot:
 
     def _nth_start(self, claims: list[Claim], places: range, count: int, default: int) -> int:
         met = map(claims.__getitem__, places)
-        starts = groupby(each.valid_from for each in met if self._cuts.get(each.id, FOREVER) > each.valid_from)
+        starts = groupby(each.valid_from for each in met if self.cuts.get(each.id, FOREVER) > each.valid_from)
         return next(islice((start for start, _ in starts), count - 1, None), default)
 
 

@@ -1,27 +1,21 @@
 """The store seen through both clocks: what held at `as_of`, going by what was known at `known_at`."""
 
-from collections.abc import Iterable, Iterator
-from itertools import islice
-from hmr.facts.periods import Slot
-from hmr.store import questions
-from hmr.store.questions import QuestionRow
-from hmr.records import Question, SOURCE_CHARS
-from hmr.text.names import in_scope
-from hmr.times import FOREVER, local_day
 import copy
 import json
-from collections.abc import Container
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any, NamedTuple, Self
 
-from hmr.facts.periods import Period, closest, value_of
+from hmr.facts.periods import Period, Slot, closest, value_of
 from hmr.inputs import Status, Viewpoint
-from hmr.records import Citation, Fact, Memory
-from hmr.store import claims, memories
+from hmr.records import SOURCE_CHARS, Citation, Fact, Memory, Question
+from hmr.store import claims, memories, questions
 from hmr.store.claims import NOW, Claim, Link
 from hmr.store.database import Database
 from hmr.store.memories import MemoryRow
-from hmr.text.names import opening
-from hmr.times import end_to_datetime, moment_or, to_datetime
+from hmr.store.questions import QuestionRow
+from hmr.text.names import in_scope, opening
+from hmr.times import FOREVER, end_to_datetime, local_day, moment_or, to_datetime
 
 TITLE_CHARS = 60
 SUMMARY_CHARS = 200
@@ -35,8 +29,6 @@ _WORDING = {
     "change": "Earlier I noted “{old}”, and later “{new}”. Does the later one replace it, or are both true?",
     "near_repeat": "“{old}” and “{new}” look alike. Should the second replace the first, or are both worth keeping?",
 }
-
-
 
 
 class Standing(NamedTuple):
@@ -113,8 +105,7 @@ class Timeline:
 
     def row(self, key: int) -> MemoryRow:
         row = self._rows.get(key) or memories.get(self.db, key, self.known_at)
-        if len(self._rows) + len(self._records) + len(self._labels) > MOST_CACHED:
-            self.forget()
+        self._trim()
         if len(row.content) + len(row.metadata) < LONGEST_CACHED:
             self._rows[key] = row
         return row
@@ -243,6 +234,10 @@ class Timeline:
             if in_scope(self.row(question.new).project, project) and self._is_open(question):
                 yield self._worded(question)
 
+    def _trim(self) -> None:
+        if len(self._rows) + len(self._records) + len(self._labels) > MOST_CACHED:
+            self.forget()
+
     def _is_open(self, question: QuestionRow) -> bool:
         """A doubt lapses once either of its memories no longer holds."""
         pair = (question.old, question.new)
@@ -271,6 +266,7 @@ class Timeline:
 
     def _records_of(self, key: int) -> tuple[list[Claim], list[Link]]:
         if key not in self._records:
+            self._trim()
             stated = [claim for claim in claims.of_memory(self.db, key, self.known_at) if claim.state != "untrusted"]
             self._records[key] = stated, claims.links_of(self.db, key, self.known_at)
         return self._records[key]

@@ -3,11 +3,10 @@
 Key 0 is never used, so it can stand for "none".
 """
 
-from collections.abc import Iterator
 import copy
 import json
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np

@@ -4,16 +4,14 @@ Scoring happens outside SQLite: FTS5's own `bm25()` visits every match row by ro
 common words slow, and it cannot score a turn together with its neighbours.
 """
 
-from hmr.store import passages
-from collections import defaultdict
-from collections.abc import Iterable
-from collections import OrderedDict
-from collections.abc import Sequence
+from collections import OrderedDict, defaultdict
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from hmr.index.catalog import Array, Keys
+from hmr.store import passages
 from hmr.store.database import Database
 
 CACHED_TERMS = 5000

@@ -11,6 +11,7 @@ from hmr.index import graph_file
 from hmr.index.catalog import Catalog, Keys
 from hmr.index.keywords import Keywords
 from hmr.index.vectors import Graph, Vectors
+from hmr.models.network import Floats
 from hmr.store import passages
 from hmr.store.database import Database
 
@@ -18,13 +19,15 @@ log = logging.getLogger(__name__)
 
 # How many vectors join or leave the graph under one hold of the lock.
 GRAPH_STEP = 8
+# Between two holds, or this thread would take the lock again before any other.
+BREATH = 0.0003
 # The file is rewritten whole, so it waits for a quiet moment and a worthwhile share of change.
 QUIET_SECONDS = 1.0
 UNSAVED_SHARE = 0.05
 
 
 class SearchIndex:
-    """Hold `lock` to use the three parts, or `db`. Nobody may hold it while waiting for a write or a model."""
+    """Hold `lock` to use the three parts. Nobody may hold it while waiting for a write or a model."""
 
     def __init__(self, db: Database, path: Path, dimension: int) -> None:
         self.lock = threading.RLock()
@@ -41,6 +44,15 @@ class SearchIndex:
     def without_vector(self) -> Keys:
         return np.flatnonzero((self.catalog["memory"] > 0) & ~self.vectors.present(self.catalog.size))
 
+    def has_vectors(self) -> bool:
+        with self.lock:
+            return bool(self.vectors.present(self.catalog.size).any())
+
+    def first_vector(self, memory: int) -> Floats | None:
+        with self.lock:
+            first = self.catalog.passages_of([memory])[:1]
+            return self.vectors.of(first)[0] if self.vectors.present(self.catalog.size)[first].any() else None
+
     def tend_graph(self) -> float | None:
         """One step of the background job. Returns the seconds until the next, or None if there is nothing to do."""
         if self._restoring:
@@ -54,7 +66,7 @@ class SearchIndex:
                 if len(waiting):
                     graph.add(waiting, self.vectors.of(waiting))
                 self._changed_at = time.monotonic()
-                return 0
+                return BREATH
         if not self._is_worth_saving():
             return None
         if (quiet := time.monotonic() - self._changed_at) < QUIET_SECONDS:

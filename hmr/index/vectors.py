@@ -4,10 +4,8 @@ The graph only makes search quicker. Whatever it doesn't hold yet is scanned, so
 never hides a memory.
 """
 
-from collections.abc import Iterable
-from hmr.models.network import Floats
 import hashlib
-import json
+from collections.abc import Iterable
 from typing import Any
 
 import hnswlib
@@ -15,7 +13,7 @@ import numpy as np
 
 from hmr.index.catalog import Array, Keys, Mask, best, grown
 from hmr.models.embedder import unit
-from hmr.store.database import Database
+from hmr.models.network import Floats
 
 LINKS = 16
 EF_CONSTRUCTION = 200

@@ -14,8 +14,7 @@ import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
 from sentence_transformers import CrossEncoder, SentenceTransformer
 
-from hmr.models.embedder import Floats, unit
-from hmr.models.network import MANIFEST, ONNX_FILE, TOKENIZER, Manifest, OnnxNetwork
+from hmr.models.network import MANIFEST, ONNX_FILE, TOKENIZER, Floats, Manifest, OnnxNetwork, unit
 
 # Unlike the traced example in length and number, so a shape frozen into the graph shows up.
 SAMPLES = [

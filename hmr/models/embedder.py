@@ -1,18 +1,15 @@
 """What an embedder is, the local one, and the fingerprint that tells one from another."""
 
-from hmr.models.network import Floats
-import os
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Protocol, Self
+from typing import Protocol, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from hmr.models.cache import load_network
+from hmr.models.network import Floats
 
 # These models were trained with a query and a document prefix, and don't declare them.
 _PREFIXES = {

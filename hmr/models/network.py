@@ -1,14 +1,12 @@
 """Runs a compiled model."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-
-import os
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
@@ -112,5 +110,3 @@ def _groups(lengths: list[int], room: int) -> Iterator[list[int]]:
             group = []
         group.append(at)
     yield group
-
-

@@ -1,5 +1,6 @@
 """A model that a background job loads when it is first needed."""
 
+import logging
 import threading
 import time
 from collections.abc import Callable
@@ -8,6 +9,8 @@ from pathlib import Path
 from hmr.errors import ModelUnavailable
 from hmr.models.cache import load_network
 from hmr.models.network import Network
+
+log = logging.getLogger(__name__)
 
 # Long enough to load a compiled model, far too short to fetch one.
 PATIENCE = 3.0
@@ -45,7 +48,7 @@ class OnDemand:
             try:
                 self._network = load_network(*self._source)
             except ModelUnavailable as error:
+                log.warning("%s", error)
                 self._problem = str(error)
-                raise
             finally:
                 self._tried.set()

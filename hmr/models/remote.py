@@ -10,7 +10,8 @@ import httpx2
 import numpy as np
 
 from hmr.errors import BadInput, ModelUnavailable
-from hmr.models.embedder import Floats, known_prefixes
+from hmr.models.embedder import known_prefixes
+from hmr.models.network import Floats
 
 # A server's first call loads its model.
 PATIENT_SECONDS = 120

@@ -5,19 +5,21 @@ from datetime import datetime
 
 from hmr.errors import ModelUnavailable
 from hmr.extraction.language_model import LanguageModel
+from hmr.facts.timeline import Timeline
+from hmr.index.catalog import Catalog
 from hmr.inputs import Recall
+from hmr.operations.recall import Found, Rank, Searcher
 from hmr.records import Answer, Citation, Hit, Question, Recalled
 from hmr.search import quotes
 from hmr.search.near_misses import gives_the_attribute, is_near_miss
 from hmr.search.query import ROLES, Query
 from hmr.search.results import RELEVANT
-from hmr.search.searcher import Searcher
-from hmr.search.selection import select
+from hmr.search.selection import Selection, select
 from hmr.store import memories
 from hmr.text.dates import find_dates
 from hmr.text.words import ENGLISH, terms
 from hmr.times import FOREVER, local_day, start_of, to_datetime
-from hmr.workspace import Workspace
+from hmr.transaction import Reader
 
 LOOKED_AT = 15
 MOST_QUOTES = 3
@@ -26,21 +28,23 @@ MOST_QUOTES = 3
 TURNS_BEHIND = 4.0
 NOTES_BEHIND = 1.0
 WRONG_PERSON = 0.6
+MOST_CHANGES = 5
+_OF_THE_ASKING = set(terms(ENGLISH["answers"]["change_words"]))
 
 _ASKS = {name: re.compile(ENGLISH["answers"][name], re.IGNORECASE | re.VERBOSE) for name in ("changes", "earlier")}
 
 
 class Answerer:
-    def __init__(self, workspace: Workspace, searcher: Searcher, model: LanguageModel | None) -> None:
-        self._workspace = workspace
-        self._searcher = searcher
-        self._model = model
+    def __init__(self, reader: Reader, catalog: Catalog, searcher: Searcher, model: LanguageModel | None) -> None:
+        self._reader, self._catalog, self._searcher, self._model = reader, catalog, searcher, model
 
     def answer(self, request: Recall) -> Answer:
         query = self._searcher.read(request)
-        wide = request.model_copy(update={"top_k": max(request.top_k, LOOKED_AT), "explain": True, "max_chars": 30_000})
+        wide = request.model_copy(update={"top_k": max(request.top_k, LOOKED_AT), "max_chars": 30_000})
         if _ASKS["changes"].search(request.query):
-            return answer(self._workspace, request, query, self._searcher.recall(wide))
+            found = self._searcher.find(wide).reply
+            with self._reader.view(request) as timeline:
+                return _changes(select(self._catalog, timeline, request), timeline, query, found)
         found, hits = self._look(wide, query)
         doubts = [
             each for each in found.questions_to_consider if hits and _is_between_answers(each, hits[0], query, found)
@@ -68,22 +72,22 @@ class Answerer:
     def _look(self, request: Recall, query: Query) -> tuple[Recalled, list[Hit]]:
         as_of = None if request.as_of else _time_asked_about(query)
         if not as_of:
-            found = self._searcher.recall(request)
-            earlier = _latest_first(found.faded_memories) if _ASKS["earlier"].search(request.query) else []
-            return found, _answering(query, earlier, found) or _answering(query, found.memories, found)
+            found = self._searcher.find(request)
+            reply = found.reply
+            earlier = _latest_first(reply.faded_memories) if _ASKS["earlier"].search(request.query) else []
+            return reply, _answering(query, earlier, found) or _answering(query, reply.memories, found)
         # First as a question of what held then, for which the date has done its work.
-        undated = request.model_copy(update={"as_of": as_of, "query": _without_dates(query)})
-        found = self._searcher.recall(undated)
-        held = _answering(query, found.memories, found)
+        found = self._searcher.find(request.model_copy(update={"as_of": as_of, "query": _without_dates(query)}))
+        held = _answering(query, found.reply.memories, found)
         if held and any(not fact.many for fact in held[0].facts):
-            return found, held
+            return found.reply, held
         # Then as one of what happened, which is often told afterwards.
-        later = self._searcher.recall(request)
-        told = _answering(query, [hit for hit in later.memories if (hit.explain or {}).get("date", 0) > 0.5], later)
-        return found, told or held
+        later = self._searcher.find(request)
+        dated = [hit for hit in later.reply.memories if later.ranks[hit.id].for_date > 0.5]
+        return found.reply, _answering(query, dated, later) or held
 
     def _conflict(self, reply: Answer, doubt: Question, query: Query, hit: Hit) -> Answer:
-        with self._workspace.read() as timeline:
+        with self._reader.view() as timeline:
             old, new = (
                 quotes.cite_whole(memories.find(timeline.db, memory_id), query) for memory_id in doubt.memory_ids
             )
@@ -119,31 +123,27 @@ def _without_dates(query: Query) -> str:
     return text if text.strip() else query.text
 
 
-def _total(hit: Hit) -> float:
-    return sum((hit.explain or {}).values())
-
-
 def _latest_first(faded: list[Hit]) -> list[Hit]:
     return sorted(faded, key=lambda hit: hit.valid_to or hit.valid_from, reverse=True)
 
 
-def _answering(query: Query, hits: list[Hit], found: Recalled) -> list[Hit]:
+def _answering(query: Query, hits: list[Hit], found: Found) -> list[Hit]:
     """The best memory that answers the question, and any others close behind it."""
     if query.broad:
         return hits[:MOST_QUOTES]
-    others = [hit for hit in hits if "other_speaker" in (hit.explain or {})]
+    ranks = found.ranks
+    others = [hit for hit in hits if ranks[hit.id].for_other_speaker]
     relevant = [hit for hit in hits if hit.score >= RELEVANT or gives_the_attribute(query, hit)]
     own = [hit for hit in relevant if hit not in others or _names(hit, query.speaker)]
-    fitting = [hit for hit in own[: MOST_QUOTES + 2] if not is_near_miss(query, hit, _context_of(hit, found))]
+    fitting = [hit for hit in own[: MOST_QUOTES + 2] if not is_near_miss(query, hit, _context_of(hit, found.reply))]
     fitting = [hit for hit in fitting if quotes.cite(hit, query)]
-    if not fitting or _has_the_wrong_person(query, fitting[0], [hit for hit in others if hit not in own]):
+    if not fitting or _has_the_wrong_person(query, fitting[0], ranks, [hit for hit in others if hit not in own]):
         return []
     first = fitting[0]
-    if first.session:
-        return [hit for hit in fitting if _total(hit) >= _total(first) - TURNS_BEHIND][:MOST_QUOTES]
-    if any(not fact.many for fact in first.facts):
+    if not first.session and any(not fact.many for fact in first.facts):
         return [first]
-    return [hit for hit in fitting if _total(hit) >= _total(first) - NOTES_BEHIND][:MOST_QUOTES]
+    lowest = ranks[first.id].total - (TURNS_BEHIND if first.session else NOTES_BEHIND)
+    return [hit for hit in fitting if ranks[hit.id].total >= lowest][:MOST_QUOTES]
 
 
 def _is_between_answers(doubt: Question, best: Hit, query: Query, found: Recalled) -> bool:
@@ -159,12 +159,12 @@ def _context_of(hit: Hit, found: Recalled) -> list[Hit]:
     return replaced + [turn for turn in found.memories[:6] if hit.session and turn.session and turn is not hit]
 
 
-def _has_the_wrong_person(query: Query, best: Hit, by_others: list[Hit]) -> bool:
+def _has_the_wrong_person(query: Query, best: Hit, ranks: dict[str, Rank], by_others: list[Hit]) -> bool:
     """It asks what Ada did, and it was Bo who told of doing that. An assistant only echoes the user."""
     if (query.speaker or "").casefold() in ROLES or any(not fact.many for fact in best.facts):
         return False
-    unpenalised = [_total(hit) - (hit.explain or {})["other_speaker"] for hit in by_others]
-    return any(total > _total(best) - WRONG_PERSON for total in unpenalised)
+    unpenalised = [ranks[hit.id].total - ranks[hit.id].for_other_speaker for hit in by_others]
+    return any(total > ranks[best.id].total - WRONG_PERSON for total in unpenalised)
 
 
 def _names(hit: Hit, speaker: str | None) -> bool:
@@ -172,11 +172,7 @@ def _names(hit: Hit, speaker: str | None) -> bool:
     return any(fact.subject == speaker for fact in hit.facts)
 
 
-MOST_CHANGES = 5
-_OF_THE_ASKING = set(terms(ENGLISH["answers"]["change_words"]))
-
-
-def answer(workspace: Workspace, request: Recall, query: Query, found: Recalled) -> Answer:
+def _changes(selection: Selection, timeline: Timeline, query: Query, found: Recalled) -> Answer:
     """The latest replacements in the time asked about: of the topic if there is one, else of anything."""
     since, until = -FOREVER, FOREVER
     if query.dates:
@@ -186,22 +182,21 @@ def answer(workspace: Workspace, request: Recall, query: Query, found: Recalled)
     on_topic = {hit.id for hit in found.faded_memories} | {hit.id for hit in found.memories if hit.score >= 0.6}
     lines: list[str] = []
     citations: list[Citation] = []
-    with workspace.read(request) as timeline:
-        catalog, _, _, faded, _ = select(workspace.index.catalog, timeline, request)
-        ends = catalog["holds_to"]
-        keys = (faded & (ends >= since) & (ends < until)).nonzero()[0]
-        for key in dict.fromkeys(catalog["memory"][keys[(-ends[keys]).argsort()[:2000]]].tolist()):
-            old = timeline.row(key)
-            standing = timeline.standing(old)
-            new = timeline.row(standing.successor) if standing.successor else None
-            if has_topic and not on_topic & {old.id, new and new.id}:
-                continue
-            cited = [quotes.cite_whole(row, query) for row in (old, new) if row]
-            outcome = f"gave way to “{cited[1].quote}”" if new else "ended"
-            lines.append(f"On {local_day(standing.holds_to)}, “{cited[0].quote}” {outcome}.")
-            citations += [each for each in cited if each not in citations]
-            if len(lines) == MOST_CHANGES:
-                break
+    catalog, faded = selection.catalog, selection.faded
+    ends = catalog["holds_to"]
+    keys = (faded & (ends >= since) & (ends < until)).nonzero()[0]
+    for key in dict.fromkeys(catalog["memory"][keys[(-ends[keys]).argsort()[:2000]]].tolist()):
+        old = timeline.row(key)
+        standing = timeline.standing(old)
+        new = timeline.row(standing.successor) if standing.successor else None
+        if has_topic and not on_topic & {old.id, new and new.id}:
+            continue
+        cited = [quotes.cite_whole(row, query) for row in (old, new) if row]
+        outcome = f"gave way to “{cited[1].quote}”" if new else "ended"
+        lines.append(f"On {local_day(standing.holds_to)}, “{cited[0].quote}” {outcome}.")
+        citations += [each for each in cited if each not in citations]
+        if len(lines) == MOST_CHANGES:
+            break
     return Answer(
         answer=" ".join(lines) or None,
         citations=citations,

@@ -9,15 +9,13 @@ from pathlib import Path
 
 from hmr.errors import Damaged, Unavailable
 from hmr.facts.ledger import Ledger
-from hmr.facts.slots import Slots
+from hmr.facts.timeline import Slots
+from hmr.index.search_index import SearchIndex
 from hmr.operations import erase
 from hmr.records import Backup
-from hmr.settings import Settings
-from hmr.store import backups, connections, imports, memories, queues, states
-from hmr.store.folder import DATABASE
-from hmr.store.keys import Key
-from hmr.worker import Worker
-from hmr.workspace import Workspace
+from hmr.store import backups, imports, memories, queues, states
+from hmr.store.connections import Connections, configure, connect
+from hmr.transaction import Reader, Writer, last_change
 
 log = logging.getLogger(__name__)
 
@@ -28,61 +26,57 @@ AFTER_START_SECONDS = 60.0
 LOT = 500
 
 
-class Keeper:
-    def __init__(self, workspace: Workspace, settings: Settings, key: Key | None) -> None:
-        self._workspace, self._settings, self._key = workspace, settings, key
-        self._database = settings.storage_path / DATABASE
+class Backups:
+    def __init__(self, connections: Connections, reader: Reader, writer: Writer, index: SearchIndex, keep: int) -> None:
+        self._database, self._key, self._damaged = connections.path, connections.key, connections.damaged
+        self._reader, self._writer, self._index, self._keep = reader, writer, index, keep
         self._copying = threading.Lock()
         self._look_at = time.monotonic() + AFTER_START_SECONDS
-        self.worker = Worker("backups", self._step)
-
-    def close(self) -> None:
-        self.worker.stop(patience=2)
 
     def take(self, kind: backups.Kind = "manual", keep: int | None = None) -> Backup:
         try:
             with self._copying:
                 path = backups.take(self._database, self._key, kind, keep)
         except Damaged:
-            self._workspace.db.damaged = True  # A backup reads every row, so it may be the first to know.
+            self._damaged.set()  # A backup reads every row, so it may be the first to know.
             raise
         except OSError as error:
             raise Unavailable(f"Cannot write a backup beside {self._database}: {error.strerror}.") from error
-        self._workspace.db.empty_log()
-        return described(path, self._key)
+        self._writer.tend_log()
+        return backups.described(path, self._key)
 
-    def _step(self) -> float | None:
-        db = self._workspace.db
-        with db.reading():
-            ids = queues.first(db, LOT)
+    def step(self) -> float | None:
+        """The background job."""
+        with self._reader.view() as timeline:
+            ids = queues.first_erased(timeline.db, LOT)
         if ids:
             with self._copying:
                 for path in backups.of_kinds(self._database, *backups.AUTOMATIC):
                     self._erase_from(path, ids)
-            with db.writing():
-                queues.remove(db, ids)
+            with self._writer.transaction() as ledger:
+                queues.remove_erased(ledger.db, ids)
             return 0
         if time.monotonic() >= self._look_at:
             self._look_at = time.monotonic() + LOOK_SECONDS
             if self._is_due():
-                self.take("daily", self._settings.backups)
+                self.take("daily", self._keep)
         return self._look_at - time.monotonic()
 
     def _is_due(self) -> bool:
-        with self._workspace.read():
-            changed_at = max(self._workspace.changed_at(), imports.last_started_at(self._workspace.db)) / 1e6
+        with self._reader.view() as timeline:
+            changed_at = max(last_change(timeline.db, self._index), imports.last_started_at(timeline.db)) / 1e6
         taken_at = max((path.stat().st_mtime for path in backups.of_kinds(self._database, "daily")[-1:]), default=0)
         # A time in the future means that the clock has been set back.
         is_old = abs(time.time() - taken_at) >= EVERY_SECONDS
-        return bool(self._settings.backups) and is_old and changed_at > min(taken_at, time.time())
+        return bool(self._keep) and is_old and changed_at > min(taken_at, time.time())
 
     def _erase_from(self, path: Path, ids: list[str]) -> None:
         was = path.stat()
         try:
-            with closing(connections.connect(path, self._key)) as db, db.explained():
-                connections.configure(db, journal="DELETE")
+            with closing(connect(path, self._key)) as db, db.explained():
+                configure(db, journal="DELETE")
                 with db.writing():
-                    self._remove(Ledger(db, self._workspace.clock, Slots()), ids)
+                    self._remove(Ledger(db, self._writer.clock, Slots()), ids)
         except Damaged:
             log.warning("The backup %s cannot be opened, so what was erased may remain in it.", path)
         os.utime(path, ns=(was.st_atime_ns, was.st_mtime_ns))
@@ -93,5 +87,3 @@ class Keeper:
             if row := memories.with_id(ledger.db, each):
                 erase.unravel(ledger, row)
         ledger.restate()
-
-

@@ -6,19 +6,19 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from hmr.errors import NotFound
-from hmr.facts.ledger import Ledger
+from hmr.facts.ledger import DAYS_TO_PROMOTE, Ledger
+from hmr.index.search_index import SearchIndex
 from hmr.index.vectors import NearestSearch
 from hmr.inputs import Consolidate, Filters, Undo
 from hmr.records import Action, Consolidated
 from hmr.search.selection import select
-from hmr.store import claims, memories, questions
+from hmr.store import actions, claims, memories, questions
 from hmr.store.database import Database
 from hmr.store.memories import MemoryRow
 from hmr.text.names import new_id
 from hmr.text.words import query_terms
 from hmr.times import FOREVER, local_day
-from hmr.workspace import Workspace
-from hmr.writing.tiers import DAYS_TO_PROMOTE, days_mentioned
+from hmr.transaction import Reader, Writer
 
 STALE_DAYS = 30
 NEAR_COSINE = 0.88
@@ -37,65 +37,58 @@ class Step(NamedTuple):
         return Action(action=self.action, memory_ids=[row.id for row in self.rows], reason=self.reason)
 
 
-def consolidate(workspace: Workspace, request: Consolidate) -> Consolidated:
-    steps = list(_tier_steps(workspace))
-    steps += _near_repeats(workspace, {step.rows[0].key for step in steps if step.action == "archive"})
+def consolidate(reader: Reader, writer: Writer, index: SearchIndex, request: Consolidate) -> Consolidated:
+    steps = list(_tier_steps(reader))
+    steps += _near_repeats(reader, index, {step.rows[0].key for step in steps if step.action == "archive"})
     run = None
     if steps and not request.dry_run:
         run = new_id("run")
-        with workspace.write() as ledger:
+        with writer.transaction() as ledger:
             steps = [step for step in steps if _carry_out(ledger, step, run)]
-    actions = [step.described() for step in steps]
-    return Consolidated(run_id=run, dry_run=request.dry_run, actions=actions, warnings=request.notices())
+    return Consolidated(
+        run_id=run, dry_run=request.dry_run, actions=[step.described() for step in steps], warnings=request.notices()
+    )
 
 
-def undo(workspace: Workspace, request: Undo) -> Consolidated:
+def undo(writer: Writer, request: Undo) -> Consolidated:
     """Take back one run, by default the last. Whatever was changed again since is left as it is."""
-    with workspace.write() as ledger:
-        db = ledger.db
-        run = request.run_id or db.value("SELECT run FROM actions ORDER BY key DESC LIMIT 1")
-        done = db.rows("SELECT action, memory, question FROM actions WHERE run = ?", [run])
-        if not done:
+    with writer.transaction() as ledger:
+        run = request.run_id or actions.last_run(ledger.db)
+        if not (done := actions.remove_run(ledger.db, run)):
             raise NotFound("There is no such consolidation to undo: it never ran, or is already undone.")
         steps = [step for action, key, question in done if (step := _take_back(ledger, action, key, question))]
-        db.run("DELETE FROM actions WHERE run = ?", [run])
-    actions = [step.described() for step in steps]
-    return Consolidated(run_id=run, dry_run=False, actions=actions, warnings=request.notices())
+    return Consolidated(
+        run_id=run, dry_run=False, actions=[step.described() for step in steps], warnings=request.notices()
+    )
 
 
-def _tier_steps(workspace: Workspace) -> Iterator[Step]:
-    with workspace.read() as timeline:
-        sql = "SELECT key FROM memories WHERE tier = 'short_term' AND NOT (pinned OR immutable OR archived)"
-        keys = workspace.db.column(sql)
-    for key in keys:
-        with workspace.read() as timeline:
-            if not memories.exists(workspace.db, key):
-                continue
-            row = timeline.row(key)
-            days, status = days_mentioned(workspace.db, row), timeline.standing(row).status
-        edited = [local_day(row.known_from).toordinal()] if row.known_from > row.recorded_at else []
-        idle = local_day(timeline.as_of).toordinal() - max([*days, *edited])
-        if status == "current" and len(days) >= DAYS_TO_PROMOTE:
-            yield Step("promote", (row,), f"It came up on {len(days)} separate days.")
-        elif idle > STALE_DAYS and (status == "ended" or (status == "current" and row.valid_to == FOREVER)):
-            yield Step("archive", (row,), f"It is short-term, and last came up {idle} days ago.")
+def _tier_steps(reader: Reader) -> Iterator[Step]:
+    with reader.snapshot() as timeline:
+        for row in map(timeline.row, memories.short_term(timeline.db)):
+            days, status = memories.days_mentioned(timeline.db, row), timeline.standing(row).status
+            edited = [local_day(row.known_from).toordinal()] if row.known_from > row.recorded_at else []
+            idle = local_day(timeline.as_of).toordinal() - max([*days, *edited])
+            if status == "current" and len(days) >= DAYS_TO_PROMOTE:
+                yield Step("promote", (row,), f"It came up on {len(days)} separate days.")
+            elif idle > STALE_DAYS and (status == "ended" or (status == "current" and row.valid_to == FOREVER)):
+                yield Step("archive", (row,), f"It is short-term, and last came up {idle} days ago.")
 
 
-def _near_repeats(workspace: Workspace, leaving: set[int]) -> list[Step]:
-    index, steps, paired = workspace.index, [], set(leaving)
-    with workspace.read() as timeline:
+def _near_repeats(reader: Reader, index: SearchIndex, leaving: set[int]) -> list[Step]:
+    steps, paired = [], set(leaving)
+    with reader.view() as timeline:
         catalog = index.catalog
         notes = select(catalog, timeline, Filters()).holding & ~catalog["pinned"] & (catalog["session"] == 0)
         notes &= index.vectors.present(catalog.size) & (catalog["start"] == 0)
     for key in np.flatnonzero(notes)[::-1][:NEWEST]:
-        with workspace.read() as timeline:
+        with reader.view() as timeline:
             vector = index.vectors.of(np.array([key]))[0]
             near = NearestSearch(index.vectors, vector).nearest(notes, 4)
             for other in near[(index.vectors.cosines(vector, near) >= NEAR_COSINE) & (near < key)]:
                 pair = sorted(index.catalog["memory"][[other, key]].tolist())
-                if 0 in pair or paired.intersection(pair) or questions.was_asked(workspace.db, *pair):
+                if 0 in pair or paired.intersection(pair) or questions.was_asked(timeline.db, *pair):
                     continue
-                if _say_the_same(workspace.db, *(rows := tuple(map(timeline.row, pair)))):
+                if _say_the_same(timeline.db, *(rows := tuple(map(timeline.row, pair)))):
                     paired.update(pair)
                     steps.append(Step("ask", rows, "They say nearly the same thing."))
         if len(steps) >= MOST_QUESTIONS:
@@ -124,7 +117,7 @@ def _carry_out(ledger: Ledger, step: Step, run: str) -> bool:
         return False
     else:
         question = questions.add(db, "near_repeat", step.rows[0].key, row.key, None, ledger.now).id
-    db.insert("actions", {"run": run, "action": step.action, "memory": row.key, "question": question})
+    actions.add(db, run, step.action, row.key, question)
     return True
 
 

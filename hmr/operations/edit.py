@@ -2,68 +2,75 @@
 
 from typing import Any
 
-from hmr.facts import answers, conflicts, edits
-from hmr.facts.ledger import Ledger
+from hmr.facts import edits
+from hmr.facts.ledger import Ledger, require_mutable, require_order
+from hmr.facts.named_facts import cite_all
 from hmr.inputs import Patch
-from hmr.operations import pipeline, supersede
+from hmr.operations.pipeline import Draft, Pipeline, is_found_otherwise, masked, split
+from hmr.operations.supersede import says_only_its_facts
 from hmr.records import Edited
 from hmr.store import claims, memories
 from hmr.store.memories import MemoryRow
 from hmr.text.masking import Masker
 from hmr.times import FOREVER
-from hmr.workspace import Workspace
+from hmr.transaction import Reader, Writer
 
 _READ = ("content", "speaker", "trusted", "project", "occurred_at")
 
 
-def edit(workspace: Workspace, memory_id: str, patch: Patch) -> Edited:
+def edit(reader: Reader, pipeline: Pipeline, memory_id: str, patch: Patch) -> Edited:
     masker = Masker()
     named = patch.model_fields_set & Patch.model_fields.keys()
-    changes, facts = pipeline.masked(patch, sorted(named - {"facts"}), masker)
+    changes, facts = masked(patch, sorted(named - {"facts"}), masker)
     if "facts" in named:
         changes["follows_facts"] = bool(facts)
     while True:
-        with workspace.read():
-            old = memories.find(workspace.db, memory_id)
-            has_named_facts = any(claim.origin == "named" for claim in claims.of_memory(workspace.db, old.key))
+        with reader.snapshot() as timeline:
+            old = memories.find(timeline.db, memory_id)
+            has_named_facts = any(claim.origin == "named" for claim in claims.of_memory(timeline.db, old.key))
         new = _changed(old, changes)
+        pieces = split(new) if is_found_otherwise(old, new) else []
+        draft = Draft(
+            new, cited=cite_all(new.content, facts), warnings=patch.notices() + masker.warnings, pieces=pieces
+        )
         # With no named facts left to follow the edit, the text is read for its own.
-        reread = not facts if "facts" in named else not has_named_facts and old.differs(new, _READ)
-        if reread:
-            new = new._replace(follows_facts=supersede.says_only_its_facts(new))
-        draft = pipeline.Draft(new, []) if pipeline.is_found_otherwise(old, new) else None
-        pipeline.embed(workspace.embedding, [draft] if draft else [])
-        with workspace.write() as ledger:
+        if reread := not facts if "facts" in named else not has_named_facts and old.differs(new, _READ):
+            pipeline.extract(draft)
+            new = new._replace(follows_facts=bool(draft.extraction and says_only_its_facts(new, draft.extraction)))
+        pipeline.embed([draft])
+        with pipeline.transaction(draft) as ledger:
             if memories.find(ledger.db, memory_id) != old:
                 continue  # Someone else edited it while the new text was being embedded.
             new = ledger.revise_memory(old, **new._asdict())
-            warnings = edits.follow_edit(ledger, old, new, facts if "facts" in named or reread else None)
+            draft.warnings += edits.follow_edit(ledger, old, new, draft.cited if "facts" in named or reread else None)
             if reread:
-                supersede.understand(workspace, ledger, new, draft.first_vector(workspace.embedding) if draft else None)
-            if draft:
-                pipeline.store_passages(workspace, draft, new)
-                warnings += draft.warnings
-            return _reply(ledger, new, patch.notices() + masker.warnings + warnings)
+                pipeline.understand(ledger, draft, new.key)
+            if pieces:
+                pipeline.store(ledger, draft, new)
+            return _reply(ledger, new, draft.warnings)
 
 
-def restore(workspace: Workspace, memory_id: str) -> Edited:
+def restore(writer: Writer, memory_id: str) -> Edited:
     """Undo a supersession. What replaced the memory goes on holding beside it."""
-    with workspace.write() as ledger:
+    with writer.transaction() as ledger:
         row = memories.find(ledger.db, memory_id)
         for link in claims.links_of(ledger.db, row.key):
             if link.old == row.key and not link.pending:
                 ledger.close(link)
+        starts: dict[str, tuple[int, int]] = {}
         for claim in claims.of_memory(ledger.db, row.key):
-            later = [each for each in claims.in_slot(ledger.db, claim.slot) if each.state == "accepted"]
-            for rival in later if claim.state == "accepted" else ():
-                if (rival.valid_from, rival.recorded_at) > (claim.valid_from, claim.recorded_at):
+            if claim.state == "accepted":
+                starts[claim.slot] = min(starts.get(claim.slot, (FOREVER, 0)), (claim.valid_from, claim.recorded_at))
+        for slot, start in starts.items():
+            for rival in list(ledger.slot(slot).claims):
+                if (rival.valid_from, rival.recorded_at) > start:
                     ledger.revise(rival, many=True)
         return _reply(ledger, row, [])
 
 
 def _reply(ledger: Ledger, row: MemoryRow, warnings: list[str]) -> Edited:
     timeline = ledger.timeline()
-    asked = answers.bearing_on(timeline, [row.key])
+    asked = timeline.questions_about([row.key])
     return Edited(**timeline.fields(row, timeline.standing(row)), questions_to_consider=asked, warnings=warnings)
 
 
@@ -77,6 +84,6 @@ def _changed(old: MemoryRow, changes: dict[str, Any]) -> MemoryRow:
     if changes.get("valid_to", 0) is None:
         new = new._replace(valid_to=FOREVER)
     if old.immutable and (new != old or "follows_facts" in changes) and changes != {"immutable": False}:
-        conflicts.require_mutable(old)
-    conflicts.require_order(new.valid_from, new.valid_to)
+        require_mutable(old)
+    require_order(new.valid_from, new.valid_to)
     return new

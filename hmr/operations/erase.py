@@ -1,31 +1,53 @@
 """Erases a memory or a whole import, leaving the store as if it had never been saved."""
 
-from hmr.facts import answers, conflicts
-from hmr.facts.ledger import Ledger
+from collections.abc import Callable
+
+from hmr.facts import answers
+from hmr.facts.ledger import Ledger, require_mutable
 from hmr.inputs import UndoImport
-from hmr.pace import in_background
 from hmr.records import Deleted, UndoneImport
 from hmr.store import claims, imports, memories, questions, queues
 from hmr.store.claims import Claim, Link
-from hmr.store.database import Database
 from hmr.store.memories import MemoryRow
-from hmr.workspace import Workspace
+from hmr.transaction import Writer
+
+LOT = 16
 
 
-def erase(workspace: Workspace, memory_id: str) -> Deleted:
-    with workspace.write() as ledger:
+def erase(writer: Writer, memory_id: str) -> Deleted:
+    with writer.transaction() as ledger:
         row = memories.find(ledger.db, memory_id)
-        conflicts.require_mutable(row)
+        require_mutable(row)
         timeline = ledger.timeline()
         reply = Deleted(**timeline.fields(row, timeline.standing(row)))
-        remove(ledger, row)
-    reply.warnings += clear_traces(workspace.db)
+        unravel(ledger, row)
+        _erase_from_backups(ledger, [row.id])
+    reply.warnings += _clear_traces(writer)
     return reply
 
 
-def remove(ledger: Ledger, row: MemoryRow) -> None:
-    unravel(ledger, row)
-    queues.add(ledger.db, [row.id])
+def undo_import(writer: Writer, give_way: Callable[[], None], request: UndoImport) -> UndoneImport:
+    """It goes a few memories a commit. If it is interrupted, calling it again finishes it."""
+    count = 0
+    with writer.turn() as timeline:
+        db = timeline.db
+        run = imports.find(db, request.import_id)
+        import_id = str(imports.id_of(db, run))
+    while True:
+        give_way()
+        with writer.transaction() as ledger:
+            if not (rows := [memories.get(db, key) for key in imports.erasable(db, run, LOT)]):
+                _erase_from_backups(ledger, states := imports.erase_states(db, run))
+                kept = imports.size(db, run)
+                imports.remove(db, run)
+                break
+            for row in rows:
+                unravel(ledger, row)
+            _erase_from_backups(ledger, [row.id for row in rows])
+        count += len(rows)
+    warnings = [f"{kept} of its memories were made immutable afterwards, and stay."] if kept else []
+    warnings += request.notices() + _clear_traces(writer)
+    return UndoneImport(import_id=import_id, memories=count, states=len(states), warnings=warnings)
 
 
 def unravel(ledger: Ledger, row: MemoryRow) -> None:
@@ -48,35 +70,13 @@ def unravel(ledger: Ledger, row: MemoryRow) -> None:
         answers.withdraw(ledger, question)
 
 
-def clear_traces(db: Database) -> list[str]:
+def _erase_from_backups(ledger: Ledger, ids: list[str]) -> None:
+    queues.add_erased(ledger.db, ids)
+    ledger.jobs_to_wake.add("backups")
+
+
+def _clear_traces(writer: Writer) -> list[str]:
     """Returns warnings."""
-    if db.empty_log():
+    if writer.empty_log():
         return []
     return ["Erased, but a running export or backup keeps a trace in the database's log until it ends."]
-
-
-LOT = 16
-
-
-@in_background()
-def undo(workspace: Workspace, request: UndoImport) -> UndoneImport:
-    """It goes a few memories a commit. If it is interrupted, calling it again finishes it."""
-    db, count = workspace.db, 0
-    with workspace.read():
-        run = imports.find(db, request.import_id)
-        import_id = str(imports.id_of(db, run))
-    while True:
-        db.pace.give_way()
-        with workspace.write() as ledger:
-            if not (keys := imports.erasable(db, run, LOT)):
-                states = imports.erase_states(db, run)
-                queues.add(db, states)
-                kept = imports.size(db, run)
-                imports.remove(db, run)
-                break
-            for key in keys:
-                remove(ledger, memories.get(db, key))
-        count += len(keys)
-    warnings = [f"{kept} of its memories were made immutable afterwards, and stay."] if kept else []
-    warnings += request.notices() + clear_traces(db)
-    return UndoneImport(import_id=import_id, memories=count, states=len(states), warnings=warnings)

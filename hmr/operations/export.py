@@ -4,52 +4,18 @@ import csv
 import io
 import json
 import re
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
-from datetime import date
-from pathlib import Path
-from typing import Any
 
-from pydantic import BaseModel
-
-from hmr import __version__
-from hmr.errors import Damaged, DiskFull, Unavailable
+from hmr.errors import DiskFull, Unavailable
 from hmr.facts.timeline import Timeline
 from hmr.importers.cells import guarded
-from hmr.records import Fact, Memory
-from hmr.store import connections, export_lines, imports, memories, states
-from hmr.store.database import Database
-from hmr.store.keys import Key
+from hmr.records import Fact
+from hmr.store import export_lines, memories, states
 from hmr.times import local_day, to_moment
-from hmr.workspace import Workspace
+from hmr.transaction import Reader, Writer
 
 CHUNK_BYTES = 32_000
-def export(workspace: Workspace, database: Path, key: Key | None, form: str) -> Generator[bytes, None, None]:
-    """The store as it stood when the first chunk was asked for. It holds no lock, so the store goes on serving."""
-    write = {"jsonl": _as_json_lines, "markdown": as_markdown, "csv": as_csv}[form]
-    chunk = bytearray()
-    try:
-        with connections.frozen(database, key) as db:
-            for text in write(db, workspace.clock.now()):
-                chunk += text.encode()
-                if len(chunk) >= CHUNK_BYTES:
-                    yield bytes(chunk)
-                    chunk.clear()
-                    workspace.db.pace.give_way()
-        yield bytes(chunk)
-    except Damaged:
-        workspace.db.damaged = True
-        raise
-    finally:
-        with suppress(Unavailable, DiskFull):  # What was erased meanwhile could not leave the log.
-            workspace.db.empty_log()
-
-
-def _as_json_lines(db: Database, now: int) -> Iterator[str]:
-    for record in _records(db, now):
-        yield record.model_dump_json() + "\n"
-
-
 COLUMNS = (
     *("id", "occurred_at", "content", "status", "type", "tier", "pinned", "namespace", "project"),
     *("speaker", "session", "source", "tags", "valid_from", "valid_to"),
@@ -57,16 +23,39 @@ COLUMNS = (
 _MARKUP = re.compile(r"[\\`*\[\]<>&#|~]|(?<!\w)_|_(?!\w)")
 
 
-def as_csv(db: Database, now: int) -> Iterator[str]:
+def export(reader: Reader, writer: Writer, give_way: Callable[[], None], form: str) -> Generator[bytes, None, None]:
+    """The store as it stood when the first chunk was asked for."""
+    write = {"jsonl": _as_json_lines, "markdown": _as_markdown, "csv": _as_csv}[form]
+    chunk = bytearray()
+    try:
+        with reader.snapshot() as timeline:
+            for text in write(timeline):
+                chunk += text.encode()
+                if len(chunk) >= CHUNK_BYTES:
+                    yield bytes(chunk)
+                    chunk.clear()
+                    give_way()
+        yield bytes(chunk)
+    finally:
+        with suppress(Unavailable, DiskFull):  # The job tries again.
+            writer.tend_log()
+
+
+def _as_json_lines(timeline: Timeline) -> Iterator[str]:
+    for line in export_lines.every_line(timeline.db, timeline.as_of):
+        yield line.model_dump_json() + "\n"
+
+
+def _as_csv(timeline: Timeline) -> Iterator[str]:
     yield "\ufeff" + _row(list(COLUMNS))  # Without the mark, Excel misreads UTF-8.
-    for memory in _memories(db, now):
+    for memory in map(timeline.memory, memories.every(timeline.db)):
         fields = memory.model_dump(mode="json") | {"tags": ", ".join(memory.tags), "pinned": json.dumps(memory.pinned)}
         yield _row([fields[name] or "" for name in COLUMNS])
 
 
-def as_markdown(db: Database, now: int) -> Iterator[str]:
-    yield f"# Memories on {local_day(now)}\n"
-    for memory in _memories(db, now):
+def _as_markdown(timeline: Timeline) -> Iterator[str]:
+    yield f"# Memories on {local_day(timeline.as_of)}\n"
+    for memory in map(timeline.memory, memories.every(timeline.db)):
         notes = {name: getattr(memory, name) for name in ("speaker", "project", "namespace", "source")}
         flags = {"pinned": memory.pinned, "untrusted": not memory.trusted}
         marks = [memory.status, memory.tier, *filter(flags.get, flags)]
@@ -75,21 +64,13 @@ def as_markdown(db: Database, now: int) -> Iterator[str]:
         yield f"`{memory.id}` · {_inline(' · '.join(marks))}\n"
         if memory.facts:
             yield "\n" + "".join(map(_fact, memory.facts))
-    for number, state in enumerate(states.every(db)):
+    for number, state in enumerate(states.every(timeline.db)):
         if number == 0:
             yield "\n# Saved tasks\n"
         yield f"\n## {local_day(to_moment(state.saved_at))} {_inline(state.goal or 'No goal')}\n\n"
         yield "".join(f"{at}. {_inline(step)}\n" for at, step in enumerate(state.plan, 1))
         if state.context:
             yield "\n" + _fenced(json.dumps(state.context, indent=2, ensure_ascii=False))
-
-
-def _memories(db: Database, now: int) -> Iterator[Memory]:
-    timeline = Timeline(db, now)
-    for row in memories.every(db):
-        if timeline.overgrown:
-            timeline.forget()
-        yield timeline.memory(row)
 
 
 def _row(cells: list[str]) -> str:

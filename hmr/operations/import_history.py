@@ -5,20 +5,19 @@ from typing import Any
 from hmr.errors import BadInput
 from hmr.facts import named_facts
 from hmr.facts.ledger import Ledger
-from hmr.operations import pipeline
-from hmr.operations.pipeline import Draft
-from hmr.store import claims, export_lines, imports, memories, queues
+from hmr.operations.pipeline import Draft, Pipeline, is_found_otherwise
+from hmr.store import actions, claims, export_lines, imports, memories, questions
 from hmr.store.claims import Claim, Link
 from hmr.store.database import Database
+from hmr.text.words import find_value
 from hmr.times import FOREVER
-from hmr.workspace import Workspace
 
 
 def has(db: Database, line: export_lines.Version) -> bool:
     return line.known_from in memories.version_times(db, line.id)[max(0, line.version - 1) :]
 
 
-def version(workspace: Workspace, line: export_lines.Version, draft: Draft, ledger: Ledger, run: int) -> bool:
+def version(pipeline: Pipeline, line: export_lines.Version, draft: Draft, ledger: Ledger, run: int) -> bool:
     if has(ledger.db, line):
         return False
     if old := memories.with_id(ledger.db, line.id):
@@ -30,32 +29,31 @@ def version(workspace: Workspace, line: export_lines.Version, draft: Draft, ledg
     else:
         row = ledger.add_memory(draft.row)
         imports.note(ledger.db, run, "memory", row.key, bytes.fromhex(line.import_digest or "") or None)
-    if not old or pipeline.is_found_otherwise(old, row):
-        pipeline.store_passages(workspace, draft, row)
+    if not old or is_found_otherwise(old, row):
+        pipeline.store(ledger, draft, row)
     return True
 
 
 def history(line: export_lines.History, ledger: Ledger, run: int) -> bool:
     db = ledger.db
     if isinstance(line, export_lines.FactLine):
-        return _believe(ledger, _claim(db, line), line, "memory = :memory AND id = :id")
+        return _believe(ledger, _claim(db, line), line)
     if isinstance(line, export_lines.LinkLine):
         link = Link(0, *_pair(db, line), line.at, line.pending, line.reason, line.claim)
-        return _believe(ledger, link, line, "old = :old AND new = :new AND claim IS :claim AND at = :at")
+        return _believe(ledger, link, line)
     if isinstance(line, export_lines.QuestionLine):
-        return _question(db, line)
+        question = questions.QuestionRow(line.id, line.kind, *_pair(db, line), line.claim, line.resolution)
+        return questions.put(db, question, line.known_from, line.known_to)
     memory = _key(db, line.memory)
     if isinstance(line, export_lines.Mention):
-        return bool(db.run("INSERT OR IGNORE INTO mentions VALUES (?, ?)", [memory, line.day.toordinal()]))
+        return memories.add_mention(db, memory, line.day.toordinal())
     # These two are work in hand. For a memory that was here before, it may have been done since.
     if not imports.brought(db, run, memory):
         return False
     if isinstance(line, export_lines.Unread):
-        queues.add(db, line.reader, memory)
+        ledger.enqueue(line.reader, memory)
         return True
-    fields = {"run": line.run, "action": line.action, "memory": memory, "question": line.question}
-    known = db.value("SELECT 1 FROM actions WHERE memory = :memory AND run = :run AND action = :action", fields)
-    return not known and bool(db.insert("actions", fields))
+    return actions.add(db, line.run, line.action, memory, line.question)
 
 
 def _claim(db: Database, line: export_lines.FactLine) -> Claim:
@@ -65,7 +63,7 @@ def _claim(db: Database, line: export_lines.FactLine) -> Claim:
     memory = memories.get(db, key, line.known_to - 1)
     start, quote = line.start, line.quote
     if memory.content[start : start + len(quote)] != quote:  # The words were edited, or a secret has been masked.
-        if not named_facts.find_value(memory.content, line.value):
+        if not find_value(memory.content, line.value):
             raise BadInput(f"{line.memory} doesn't have the words that this fact quotes.")
         start, quote = named_facts.cite(memory.content, line.value, None)
     own = {
@@ -81,29 +79,19 @@ def _claim(db: Database, line: export_lines.FactLine) -> Claim:
     return Claim(*(fields[name] for name in Claim._fields))
 
 
-def _believe(ledger: Ledger, record: Claim | Link, line: export_lines.Believed, same: str) -> bool:
-    sql = f"""SELECT key, known_from, known_to FROM {claims.table_of(record)}
-              WHERE {same} AND known_from < :known_to AND :known_from < known_to"""
-    known = {"known_from": line.known_from, "known_to": line.known_to}
-    if overlapping := ledger.db.rows(sql, record._asdict() | known):
-        key, since, until = overlapping[0]
+def _believe(ledger: Ledger, record: Claim | Link, line: export_lines.Believed) -> bool:
+    if overlapping := claims.overlapping(ledger.db, record, line.known_from, line.known_to):
+        key, since, until = overlapping
+        # Unless an earlier export brought it and it has been closed since, it is here already.
         if not (since == line.known_from and line.known_to < until == FOREVER):
             return False
-        ledger.watch(record)  # An earlier export brought it, and it has been closed since.
-    else:
-        ledger.watch(record)
-        key = claims.add(ledger.db, record, line.known_from)
+    elif line.known_to == FOREVER:
+        ledger.add(record, known_from=line.known_from)
+        return True
+    ledger.watch(record)
+    key = key if overlapping else claims.add(ledger.db, record, line.known_from)
     claims.close(ledger.db, record._replace(key=key), line.known_to)
     return True
-
-
-def _question(db: Database, line: export_lines.QuestionLine) -> bool:
-    sql = f"""INSERT INTO questions (id, kind, old, new, claim, known_from, known_to, resolution)
-              VALUES (:id, :kind, :old, :new, :claim, :known_from, :known_to, :resolution)
-              ON CONFLICT (id) DO UPDATE SET known_to = :known_to, resolution = :resolution
-              WHERE known_to = {FOREVER} AND :known_to < {FOREVER}"""
-    old, new = _pair(db, line)
-    return bool(db.run(sql, dict(line) | {"old": old, "new": new}))
 
 
 def _pair(db: Database, line: export_lines.LinkLine | export_lines.QuestionLine) -> tuple[int, int]:

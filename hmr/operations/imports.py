@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from itertools import groupby
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel
@@ -14,24 +15,38 @@ from pydantic import BaseModel
 from hmr.errors import BadInput, Immutable, NotFound, NotJson, TooLarge
 from hmr.facts.ledger import Ledger
 from hmr.importers.decoding import MAX_LINE, text_lines
-from hmr.inputs import MAX_BATCH, Import, Ingest
-from hmr.operations import import_history, pipeline, save
-from hmr.operations.pipeline import Draft
-from hmr.pace import in_background
+from hmr.inputs import MAX_BATCH, Import
+from hmr.operations import import_history, save
+from hmr.operations.pipeline import Draft, Pipeline, draft_of, split
 from hmr.parsing import json_object
 from hmr.records import Imported, LineError
 from hmr.store import export_lines, imports, states
+from hmr.store.database import Database
 from hmr.text.masking import Masker
 from hmr.times import DAY, FOREVER, moment_or
-from hmr.understanding.backlog import Backlog
-from hmr.workspace import Workspace
+from hmr.transaction import Reader
 
-# A commit holds the store's lock, so it is kept short.
+# Other writes wait for a commit, so it is kept short.
 LOT_LINES = 16
 LOT_CHARS = 20_000
 MOST_ERRORS = 1000
 MOST_WARNINGS = 20
 _ADDED = ("memories", "states", "history")
+_CLOCKED = ("recorded_at", "known_from", "known_to")
+# A fact's quote is left out: it has to match its memory, which is masked.
+_FREE_TEXT = (
+    *("content", "title", "summary", "tags", "metadata", "namespace", "project", "source", "speaker", "session"),
+    *("subject", "key", "value", "reason", "goal", "plan", "context"),
+)
+
+
+class Entry(NamedTuple):
+    counts_as: str
+    write: Callable[[Ledger, int], bool]
+    """Takes the import's key, and returns whether anything was added."""
+    draft: Draft | None = None
+    known_from: int | None = None
+
 
 Lot = list[tuple[int, Entry]]
 
@@ -39,18 +54,17 @@ Lot = list[tuple[int, Entry]]
 class Importer:
     """Serves one request."""
 
-    def __init__(self, workspace: Workspace, backlog: Backlog, request: Import) -> None:
-        self._workspace, self._backlog, self._request = workspace, backlog, request
-        self._entries = Entries(workspace, backlog, dry_run=request.dry_run)
+    def __init__(self, reader: Reader, pipeline: Pipeline, request: Import) -> None:
+        self._reader, self._pipeline, self._request = reader, pipeline, request
+        self._entries = Entries(reader, pipeline, dry_run=request.dry_run)
         self._label = Masker().mask(request.label)
         self._counts: Counter[str] = Counter()
         self._errors: list[LineError] = []
         self._warnings = dict.fromkeys(request.notices())
         self._awaits_end = False
-        with workspace.read():
-            self._run = imports.unfinished(workspace.db, self._label)
+        with reader.view() as timeline:
+            self._run = imports.unfinished(timeline.db, self._label)
 
-    @in_background()
     def run(self, chunks: Iterable[bytes]) -> Imported:
         for lot in self._lots(chunks):
             if self._request.dry_run:
@@ -64,7 +78,7 @@ class Importer:
         lot: Lot = []
         size = 0
         for number, text in enumerate(text_lines(chunks), 1):
-            self._workspace.db.pace.give_way()
+            self._pipeline.give_way()
             if text != "" and (entry := self._entry(number, text)):
                 lot.append((number, entry))
                 size += len(text or "")
@@ -93,36 +107,38 @@ class Importer:
         return entry
 
     def _write(self, lot: Lot) -> None:
-        workspace, db = self._workspace, self._workspace.db
-        with db.reading():
-            small = not imports.holds_over(db, self._run, MAX_BATCH)
+        pipeline, drafts = self._pipeline, [entry.draft for _, entry in lot if entry.draft]
+        with self._reader.view() as timeline:
+            small = not imports.holds_over(timeline.db, self._run, MAX_BATCH)
         if small:  # Past that, keywords find a memory at once, and its vectors and facts follow.
-            pipeline.embed(workspace.embedding, [entry.draft for _, entry in lot if entry.draft], hurry=False)
-        db.pace.give_way()
-        with workspace.write() as ledger:
+            for draft in filter(attrgetter("request"), drafts):
+                pipeline.extract(draft)
+            pipeline.embed(drafts, hurry=False)
+        pipeline.give_way()
+        with pipeline.writer.transaction() as ledger:
+            db = ledger.db
             if not (self._run and imports.id_of(db, self._run)):  # Or it has been taken back meanwhile.
                 self._run = imports.unfinished(db, self._label) or imports.begin(db, self._label, ledger.now)
             for number, entry in lot:
-                with self._on_line(number), db.writing():
+                with self._on_line(number), ledger.savepoint():
                     self._counts[entry.counts_as if entry.write(ledger, self._run) else "skipped"] += 1
             if not imports.holds_over(db, self._run, 0):
                 imports.remove(db, self._run)
             # Dating the change truly spares every later question about the past from working them out again.
             ledger.now = max(entry.known_from or ledger.now for _, entry in lot)
-        keys, self._entries.queued = self._entries.queued, []
-        while small and keys:
-            db.pace.give_way()
-            keys = keys[len(self._backlog.read(keys, briefly=True)) :]
-        self._backlog.wake()
+        save.read_now(pipeline, self._entries.saved)
+        self._entries.saved.clear()
 
     def _finish(self) -> Imported:
-        db, request = self._workspace.db, self._request
+        request = self._request
         if self._awaits_end and not request.more:
             self._warn("The export has no end line, so it was cut short. What it holds came in.")
-        with db.writing():
-            if self._run and not (request.more or request.dry_run):
-                imports.finish(db, self._run)
-            import_id = None if request.dry_run else imports.id_of(db, self._run)
+        import_id = None
+        if not request.dry_run:
+            with self._pipeline.writer.transaction() as ledger:
+                if self._run and not request.more:
+                    imports.finish(ledger.db, self._run)
+                import_id = imports.id_of(ledger.db, self._run)
         return Imported(
             import_id=import_id,
             dry_run=request.dry_run,
@@ -148,28 +164,14 @@ class Importer:
             self._warnings[warning] = None
 
 
-_CLOCKED = ("recorded_at", "known_from", "known_to")
-# A fact's quote is left out: it has to match its memory, which is masked.
-_FREE_TEXT = (
-    *("content", "title", "summary", "tags", "metadata", "namespace", "project", "source", "speaker", "session"),
-    *("subject", "key", "value", "reason", "goal", "plan", "context"),
-)
-
-
-class Entry(NamedTuple):
-    counts_as: str
-    write: Callable[[Ledger, int], bool]
-    """Takes the import's key, and returns whether anything was added."""
-    draft: Draft | None = None
-    known_from: int | None = None
-
-
 class Entries:
-    def __init__(self, workspace: Workspace, backlog: Backlog, *, dry_run: bool) -> None:
-        self._workspace, self._backlog, self._dry_run = workspace, backlog, dry_run
+    """Turns each line into what writes it."""
+
+    def __init__(self, reader: Reader, pipeline: Pipeline, *, dry_run: bool) -> None:
+        self._reader, self._pipeline, self._dry_run = reader, pipeline, dry_run
         self._seen_in_dry_run: set[bytes] = set()
         self.warnings: list[str] = []
-        self.queued: list[int] = []
+        self.saved: list[tuple[save.Outcome, Draft]] = []
         """The memories written so far that wait to be read for facts."""
 
     def parse(self, text: str) -> BaseModel:
@@ -181,40 +183,38 @@ class Entries:
     def prepare(self, line: Any) -> Entry | None:
         """None for what is here already. Finding that out now saves embedding it."""
         self._check_clock(line)
-        db = self._workspace.db
         if isinstance(line, export_lines.Note):
             return self._note(line)
         if isinstance(line, export_lines.StateLine):
             digest = _digest("state", line, set(export_lines.StateLine.model_fields))
-            with db.reading():
-                known = self._has(digest) or states.exists(db, line.runtime_id)
+            with self._reader.view() as timeline:
+                known = self._has(timeline.db, digest) or states.exists(timeline.db, line.runtime_id)
             return None if known else Entry("states", partial(_write_state, line, digest))
         if isinstance(line, export_lines.Version):
-            with db.reading():
-                if import_history.has(db, line):
+            with self._reader.view() as timeline:
+                if import_history.has(timeline.db, line):
                     return None
-            draft, kind = Draft(line.row(), []), "history" if line.version > 1 else "memories"
-            return Entry(kind, partial(import_history.version, self._workspace, line, draft), draft, line.known_from)
+            draft, kind = Draft(row := line.row(), pieces=split(row)), "history" if line.version > 1 else "memories"
+            return Entry(kind, partial(import_history.version, self._pipeline, line, draft), draft, line.known_from)
         return Entry("history", partial(import_history.history, line))
 
     def _note(self, line: export_lines.Note) -> Entry | None:
-        draft, request = pipeline.draft_of(line, self._workspace.clock.now())
-        draft.row = draft.row._replace(archived=line.archived)
+        draft = draft_of(line, self._reader.clock.now())
+        draft.row, request = draft.row._replace(archived=line.archived), draft.request or line
         self.warnings += draft.warnings
         digest = _digest(draft.row.digest.hex(), request, {"occurred_at", "valid_from", "valid_to", "facts"})
-        with self._workspace.db.reading():
-            known = self._has(digest) or save.is_repeat(self._workspace, draft, request)
-        return None if known else Entry("memories", partial(self._write_note, draft, request, digest), draft)
+        with self._reader.view() as timeline:
+            if self._has(timeline.db, digest) or save.original_of(timeline, request, *draft.as_said(timeline)):
+                return None
+        return Entry("memories", partial(self._write_note, draft, digest), draft)
 
-    def _write_note(self, draft: Draft, request: Ingest, digest: bytes, ledger: Ledger, run: int) -> bool:
+    def _write_note(self, draft: Draft, digest: bytes, ledger: Ledger, run: int) -> bool:
         if imports.has(ledger.db, digest):
             return False
-        outcome = save.save_one(self._workspace, ledger, draft, request, again=False)
+        outcome = save.save_draft(self._pipeline, ledger, draft, again=False)
         if outcome.created:
             imports.note(ledger.db, run, "memory", outcome.key, digest)
-            if not draft.row.archived:
-                self._backlog.add(outcome.key, has_facts=bool(request.facts))
-                self.queued.append(outcome.key)
+            self.saved.append((outcome, draft))
         return outcome.created
 
     def _masked(self, fields: dict[str, Any]) -> dict[str, Any]:
@@ -225,15 +225,15 @@ class Entries:
         self.warnings += masker.warnings
         return safe
 
-    def _has(self, digest: bytes) -> bool:
+    def _has(self, db: Database, digest: bytes) -> bool:
         seen = digest in self._seen_in_dry_run
         if self._dry_run:
             self._seen_in_dry_run.add(digest)
-        return seen or imports.has(self._workspace.db, digest)
+        return seen or imports.has(db, digest)
 
     def _check_clock(self, line: BaseModel) -> None:
         """Whatever this store learns next must come after what it takes over."""
-        clock = self._workspace.clock
+        clock = self._reader.clock
         moments = [getattr(line, name, 0) for name in _CLOCKED] if isinstance(line, export_lines.Line) else []
         moments += [moment_or(line.saved_at, 0)] if isinstance(line, export_lines.StateLine) else []
         latest = max((moment for moment in moments if moment < FOREVER), default=0)

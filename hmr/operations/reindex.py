@@ -1,23 +1,22 @@
 """Embeds every passage again, beside the old vectors, while the store goes on serving."""
 
 import threading
+from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import suppress
 
-from hmr.errors import IndexMismatch, ModelUnavailable
+from hmr.errors import IndexMismatch, ModelUnavailable, TextRefused
 from hmr.index.embedding import Embedding
 from hmr.index.vectors import encode
-from hmr.pace import in_background
+from hmr.operations.embed import LOT, Indexer
 from hmr.records import Progress
 from hmr.store import passages
-from hmr.store.database import Database
-
-LOT = 128
+from hmr.transaction import Writer
 
 
 class Reindexer:
-    def __init__(self, db: Database, embedding: Embedding) -> None:
-        self._db = db
-        self._embedding = embedding
+    def __init__(self, writer: Writer, indexer: Indexer, embedding: Embedding, give_way: Callable[[], None]) -> None:
+        self._writer, self._indexer, self._embedding, self._give_way = writer, indexer, embedding, give_way
         self._lock = threading.Lock()
         self._running: Future[None] | None = None
         self.progress: Progress | None = None
@@ -37,7 +36,6 @@ class Reindexer:
                 self.progress = self._running = None
         outcome.result()
 
-    @in_background()
     def _rebuild(self) -> None:
         self.progress = Progress(done=0, total=0)
         try:
@@ -49,22 +47,22 @@ class Reindexer:
             raise ModelUnavailable("The embedder keeps changing. Try again once it has settled.") from None
 
     def _embed_all(self) -> None:
-        db, embedding = self._db, self._embedding
-        live = embedding.connect()
-        with db.writing():
+        live = self._indexer.connect()
+        with self._writer.transaction() as ledger:
+            db = ledger.db
             passages.drop_next_vectors(db)
-            total = db.value("SELECT count(*) FROM passages")
+            total = passages.count(db)
         last = done = 0
         while True:
             self.progress = Progress(done=done, total=max(done, total))
-            with db.reading():
-                # Keys only grow, so writes made meanwhile are reached in their turn.
-                lot = dict(passages.texts(db, passages.keys_after(db, last, LOT)))
-                if not lot:
-                    embedding.adopt(live)
+            with self._writer.turn():
+                # Writes made meanwhile are reached in their turn.
+                if not (lot := dict(passages.texts(db, passages.keys_after(db, last, LOT)))):
+                    self._indexer.adopt(live, rebuilt=True)
                     return
-            vectors = embedding.embed([live.prefixes[1] + text for text in lot.values()], live, hurry=False)
-            db.pace.give_way()
-            with db.writing():
-                passages.put_vectors(db, "next_vectors", zip(lot, encode(vectors), strict=True))
+            with suppress(TextRefused):  # The background job embeds the rest of this lot, and reports the culprit.
+                vectors = self._embedding.embed([live.prefixes[1] + text for text in lot.values()], live, hurry=False)
+                self._give_way()
+                with self._writer.transaction():
+                    passages.put_vectors(db, "next_vectors", zip(lot, encode(vectors), strict=True))
             last, done = max(lot), done + len(lot)

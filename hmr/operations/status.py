@@ -1,104 +1,122 @@
 """Reports on an open store."""
 
 import os
+import time
 from contextlib import suppress
-from pathlib import Path
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from typing import Literal
 
 from hmr import __version__
+from hmr.index.embedding import Embedding
+from hmr.index.search_index import SearchIndex
+from hmr.jobs import Runner
 from hmr.models.on_demand import OnDemand
+from hmr.operations.embed import Indexer
+from hmr.operations.extract_queued import QueuedExtraction
 from hmr.operations.reindex import Reindexer
-from hmr.records import Health, Report
-from hmr.store import backups, queues
-from hmr.store.database import DAMAGED
-from hmr.store.folder import DATABASE
-from hmr.store.keys import Key
-from hmr.times import FOREVER
-from hmr.understanding.backlog import Backlog
-from hmr.workspace import Workspace
+from hmr.records import Health, HealthCode, Report, SetAside
+from hmr.store import backups, claims, memories, passages, questions, queues, states
+from hmr.store.connections import Connections
+from hmr.store.database import DAMAGED, Database
+from hmr.transaction import Reader
 
-_COUNTS = {
-    "memories": "SELECT count(*) FROM memories",
-    "passages": "SELECT count(*) FROM passages",
-    "facts": f"SELECT count(*) FROM claims WHERE known_to = {FOREVER} AND state = 'accepted'",
-    "open_questions": f"SELECT count(*) FROM questions WHERE known_to = {FOREVER}",
-    "states": "SELECT count(*) FROM states",
-}
+MOST_SET_ASIDE = 100
 
 
+@dataclass
 class Monitor:
-    def __init__(
-        self,
-        workspace: Workspace,
-        reindexer: Reindexer,
-        reranker: OnDemand,
-        backlog: Backlog,
-        folder: Path,
-        key: Key | None,
-    ) -> None:
-        self._workspace = workspace
-        self._reindexer = reindexer
-        self._reranker = reranker
-        self._backlog = backlog
-        self._folder = folder
-        self._key = key
+    connections: Connections
+    reader: Reader
+    index: SearchIndex
+    embedding: Embedding
+    jobs: Runner
+    indexer: Indexer
+    reindexer: Reindexer
+    queued: QueuedExtraction
+    reranker: OnDemand
 
     def health(self) -> Health:
-        embedding, progress = self._workspace.embedding, self._reindexer.progress
-        with self._workspace.read():
-            status: Literal["starting", "ok", "degraded"] = "ok" if embedding.live else "starting"
-            warning = None
-            if self._workspace.db.damaged:
-                warning = DAMAGED
-            elif embedding.mismatch:
-                warning = " ".join(filter(None, [embedding.mismatch_warning, embedding.problem]))
-            elif embedding.problem:
-                warning = f"{embedding.problem} Saves work, and recall uses keywords until the embedder is back."
+        embedding, progress = self.embedding, self.reindexer.progress
+        with self.reader.view() as timeline:
+            status: Literal["starting", "ok"] = "ok" if embedding.live else "starting"
+            code, warning = self._trouble()
             return Health(
                 status="degraded" if warning else status,
                 version=__version__,
                 embedding_provider=embedding.embedder.provider,
                 embedding_model=embedding.embedder.model,
-                total_memories=self._workspace.index.catalog.memories,
-                synced=status == "ok" and not (warning or progress or any(self._background().values())),
+                total_memories=self.index.catalog.memories,
+                synced=status == "ok" and not (warning or progress or any(self._background(timeline.db).values())),
                 warning=warning,
+                code=code,
                 reindex=progress,
             )
 
     def report(self) -> Report:
-        index = self._workspace.index
-        with self._workspace.read():
-            stored = self._workspace.embedding.stored
-            return Report(
-                **dict(self.health()),
-                pid=os.getpid(),
-                storage_path=str(self._folder),
-                counts={name: self._workspace.db.value(sql) for name, sql in _COUNTS.items()},
-                disk_bytes=self._disk_bytes(),
-                fingerprint=stored
-                and {"provider": stored.provider, "model": stored.model, "dimension": stored.dimension},
-                index={
-                    "vectors": int(index.vectors.present(index.catalog.size).sum()),
-                    "in_graph": index.vectors.graph.size,
-                },
-                encryption={"enabled": self._key is not None, "key": self._key and self._key.origin},
-                background=self._background(),
-                backups=[str(path) for path in backups.of_kinds(self._folder / DATABASE, "manual", *backups.AUTOMATIC)],
-            )
+        index, stored, database, key = self.index, self.embedding.stored, self.connections.path, self.connections.key
+        with self.reader.view() as timeline:
+            health, background = self.health(), self._background(timeline.db)
+            sizes = {
+                "vectors": int(index.vectors.present(index.catalog.size).sum()),
+                "in_graph": index.vectors.graph.size,
+            }
+        with self.reader.snapshot() as timeline:
+            db = timeline.db
+            counts = {"memories": health.total_memories, "passages": passages.count(db), "facts": claims.count(db)}
+            counts |= {"open_questions": questions.count_open(db), "states": states.count(db)}
+            set_aside = self._set_aside(db)
+        return Report(
+            **dict(health),
+            pid=os.getpid(),
+            storage_path=str(database.parent),
+            counts=counts,
+            disk_bytes=self._disk_bytes(),
+            fingerprint=stored and {"provider": stored.provider, "model": stored.model, "dimension": stored.dimension},
+            index=sizes,
+            encryption={"enabled": key is not None, "key": key and key.origin},
+            background=background,
+            backups=[str(path) for path in backups.of_kinds(database, "manual", *backups.AUTOMATIC)],
+            set_aside=set_aside,
+        )
 
-    def _background(self) -> dict[str, int]:
-        index = self._workspace.index
+    def _trouble(self) -> tuple[HealthCode | None, str | None]:
+        embedding = self.embedding
+        if self.connections.damaged.is_set():
+            return "damaged", DAMAGED
+        if embedding.mismatch:
+            return "index_mismatch", " ".join(filter(None, [embedding.mismatch_warning, embedding.problem]))
+        if problem := embedding.problem:
+            return "model_unavailable", f"{problem} Saves work, and recall uses keywords until the embedder is back."
+        return None, None
+
+    def _background(self, db: Database) -> dict[str, int]:
         return {
-            "to_embed": len(index.without_vector()),
-            "to_add_to_graph": len(index.vectors.outside_graph()),
-            "to_erase_from_backups": queues.count(self._workspace.db),
-            "models_loading": int(self._reranker.loading),
-            **self._backlog.waiting(),
+            "to_embed": len(self.indexer.waiting()),
+            "to_add_to_graph": len(self.index.vectors.outside_graph()),
+            "to_erase_from_backups": queues.count_erased(db),
+            "models_loading": int(self.reranker.loading),
+            **self.queued.waiting(db),
         }
+
+    def _set_aside(self, db: Database) -> list[SetAside]:
+        """Once for each job and memory, however many of its passages failed."""
+        failures = {(each.job, each.memory): each for each in self.jobs.failures()}
+        return [
+            SetAside(
+                job=job,
+                memory_id=memories.id_of(db, memory) if memory else None,
+                problem=problem,
+                attempts=attempts,
+                retry_at=datetime.now(UTC) + timedelta(seconds=retry_at - time.monotonic()),
+            )
+            for job, memory, problem, attempts, retry_at in list(failures.values())[:MOST_SET_ASIDE]
+            if not memory or memories.exists(db, memory)
+        ]
 
     def _disk_bytes(self) -> int:
         total = 0
-        for path in self._folder.rglob("*"):
+        for path in self.connections.path.parent.rglob("*"):
             with suppress(FileNotFoundError):  # A draft can be renamed between the listing and the look.
                 total += path.stat().st_size
         return total

@@ -1,30 +1,44 @@
-"""Stores what a new memory states, and sets it against what is already known."""
+"""Sets what a memory states against what is known: `compare` before the transaction, and `apply` inside it."""
 
-import logging
-from collections.abc import Iterator
+import json
+import zlib
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from hmr.extraction.rule_extractor import Reading
-from hmr.extraction.rule_judge import Verdict, is_doubtful, judge
+import numpy as np
+
+from hmr import __version__
+from hmr.extraction.protocols import Extraction, Extractor, Judge, Note, Verdict
+from hmr.extraction.rule_judge import is_doubtful
 from hmr.extraction.statements import Statement, of_claim
-from hmr.facts import conflicts
+from hmr.extraction.vocabulary import ATTRIBUTES
 from hmr.facts.ledger import Ledger
-from hmr.models.embedder import Floats
-from hmr.store import claims, memories, questions
+from hmr.facts.named_facts import new_claim
+from hmr.facts.periods import value_of
+from hmr.facts.timeline import Timeline
+from hmr.index.catalog import best
+from hmr.index.embedding import Embedding
+from hmr.index.search_index import SearchIndex
+from hmr.index.vectors import NearestSearch, similarity
+from hmr.models.network import Floats
+from hmr.store import claims, memories, questions, queues
 from hmr.store.claims import Claim, Link
+from hmr.store.database import Database
 from hmr.store.memories import MemoryRow
-from hmr.times import DAY, FOREVER
-from hmr.understanding import slots
-from hmr.understanding.neighbours import neighbours
-from hmr.understanding.remembering import reading_of, statements_of
-from hmr.workspace import Workspace
-
-log = logging.getLogger(__name__)
+from hmr.text.names import fold
+from hmr.text.words import terms
+from hmr.times import DAY, FOREVER, local_day, start_of
 
 # "I moved last month" is news, and beats what was said three weeks ago. "I moved in 2015" is history.
 NEWS = 120 * DAY
 LONGEST_DOUBTED = 120
+NEIGHBOURS = 5
+UNRELATED = 0.3
+# Where many notes are this alike, being alike is no sign of anything.
+CROWDED = 0.4
+_SETS = ("scope", "value_terms", "topic", "former")
+_ATTRIBUTES = {attribute.key: attribute for attribute in ATTRIBUTES}
 
 
 @dataclass
@@ -36,7 +50,7 @@ class Said:
     @property
     def order(self) -> tuple[int, int]:
         is_news = self.claim.origin == "rules" and 0 < self.row.valid_from - self.claim.valid_from <= NEWS
-        return self.row.valid_from if is_news else self.claim.valid_from, self.row.key
+        return self.row.valid_from if is_news else self.claim.valid_from, self.row.key or FOREVER
 
 
 class Finding(NamedTuple):
@@ -45,86 +59,193 @@ class Finding(NamedTuple):
     verdict: Verdict
 
 
-def says_only_its_facts(row: MemoryRow) -> bool:
+class Comparison(NamedTuple):
+    extraction: Extraction
+    own: list[Said]
+    findings: list[Finding]
+    doubted: list[MemoryRow]
+
+
+class Comparer:
+    def __init__(self, index: SearchIndex, embedding: Embedding, extractor: Extractor, judge: Judge[Statement]) -> None:
+        self._index, self._embedding, self._extractor, self._judge = index, embedding, extractor, judge
+
+    def compare(
+        self,
+        timeline: Timeline,
+        row: MemoryRow,
+        named: list[Claim],
+        extraction: Extraction,
+        vector: Floats | None,
+        just_read: Collection[int] = (),
+    ) -> Comparison | None:
+        """None when there is nothing to store. A memory that is not stored yet has the key 0."""
+        db = timeline.db
+        doubtful = not named and _may_be_doubted(row) and (extraction.standing or extraction.eventful)
+        # Two named facts meet in their slot, or not at all.
+        if not (row.trusted and (claims.any_extracted(db) if named else extraction.statements or doubtful)):
+            return None
+        own = [Said(row, claim, of_claim(claim)) for claim in named if claim.state == "accepted"]
+        own += [Said(row, _claim_for(timeline, row, each), each) for each in ([] if named else extraction.statements)]
+        near = self._neighbours(db, row, vector, own)
+        crowded = sum(alike >= CROWDED for alike in near.values()) > 2
+        # One that is still unread will meet this one in its own turn.
+        for key in {row.key} | queues.among(db, "rules", near).difference(just_read):
+            near.pop(key, None)
+        others = [said for key in (near if own else ()) for said in self._said_in(db, key, extracted_only=bool(named))]
+        pairs = [sorted((other, said), key=lambda each: each.order) for other in others for said in own]
+        verdicts = self._judge.judge([(earlier.statement, later.statement) for earlier, later in pairs])
+        findings = [
+            Finding(pair[0], pair[1], verdict) for pair, verdict in zip(pairs, verdicts, strict=True) if verdict
+        ]
+        closest = sorted(near, key=near.__getitem__, reverse=True)[:2] if doubtful and not crowded else []
+        doubted = [
+            other for key in closest if self._is_doubtful(other := memories.get(db, key), row, extraction, near[key])
+        ]
+        findings.sort(key=lambda finding: finding.later.order)
+        return Comparison(extraction, own, findings, doubted) if findings or doubted or (own and not named) else None
+
+    def _neighbours(self, db: Database, row: MemoryRow, vector: Floats | None, own: list[Said]) -> dict[int, float]:
+        """The memories of its project that it could contradict, with their similarity; 0 if found by words or facts."""
+        index, found = self._index, {}
+        with index.lock:
+            catalog = index.catalog
+            allowed = catalog["trusted"] & catalog["listed"] & (catalog["memory"] != row.key)
+            allowed &= catalog.labelled("project", row.project) if row.project else catalog["project"] == 0
+            for said in own[:NEIGHBOURS]:
+                rarity = np.zeros(catalog.size, np.float32)
+                for term in said.statement.scope | said.statement.former | said.statement.value_terms:
+                    keys = index.keywords.postings(term).keys
+                    rarity[keys] += 1 / np.log(len(keys) + 2)
+                matched = np.flatnonzero(allowed & (rarity > 0))
+                newest_of_the_best = best(matched, rarity[matched] + matched / catalog.size / 1000, NEIGHBOURS)
+                alike = claims.memories_stating_alike(db, said.claim._replace(kind=said.statement.kind), NEIGHBOURS)
+                found |= dict.fromkeys(catalog["memory"][newest_of_the_best].tolist() + alike, 0.0)
+            if vector is not None and self._embedding.stored:
+                keys = NearestSearch(index.vectors, vector).nearest(allowed, NEIGHBOURS)
+                similarities = similarity(index.vectors.cosines(vector, keys), self._embedding.stored.floor)
+                pairs = zip(catalog["memory"][keys].tolist(), similarities.tolist(), strict=True)
+                found |= {key: alike for key, alike in pairs if alike >= UNRELATED}
+        return found
+
+    def _said_in(self, db: Database, key: int, *, extracted_only: bool) -> Iterator[Said]:
+        stated = [claim for claim in claims.of_memory(db, key) if claim.state == "accepted"]
+        extracted = [claim for claim in stated if claim.origin == "rules"]
+        if stated := extracted if extracted_only else stated:
+            row = memories.get(db, key)
+            statements = self._statements_of(db, row) if extracted else []
+            for claim in stated:
+                sources = (each for each in statements if claim.origin == "rules" and _is_source_of(each, claim))
+                yield Said(row, claim, next(sources, None) or of_claim(claim))
+
+    def _statements_of(self, db: Database, row: MemoryRow) -> list[Statement]:
+        """From the store's cache if it has them: each new statement meets a dozen old ones."""
+        if cached := memories.cached_statements(db, row.key, _stamp(row)):
+            return [_unpacked(fields) for fields in json.loads(cached)]
+        return self._extractor.extract(note_of(row)).statements
+
+    def _is_doubtful(self, other: MemoryRow, row: MemoryRow, extraction: Extraction, alike: float) -> bool:
+        if not _may_be_doubted(other):
+            return False
+        its = self._extractor.extract(note_of(other))
+        return is_doubtful(*((its, extraction) if _place(other) < _place(row) else (extraction, its)), alike)
+
+
+def note_of(row: MemoryRow) -> Note:
+    return Note(row.content, row.speaker, local_day(row.occurred_at))
+
+
+def says_only_its_facts(row: MemoryRow, extraction: Extraction) -> bool:
     """An old event stays true as an event, so it doesn't fade with the state that it began."""
-    reading = reading_of(row)
-    return reading.complete and all(row.valid_from - slots.start_of(row, each) <= NEWS for each in reading.statements)
+    return extraction.complete and all(row.valid_from - _start(row, each) <= NEWS for each in extraction.statements)
 
 
-def understand(workspace: Workspace, ledger: Ledger, row: MemoryRow, vector: Floats | None) -> list[int]:
-    """Returns the keys of the memories that it may have superseded."""
-    try:
-        with ledger.db.writing():
-            return _understand(workspace, ledger, row, vector)
-    except (LookupError, ValueError, ArithmeticError):
-        # A sentence that trips the rules must not cost the memory, or block those queued behind it.
-        log.exception("%s is saved, but reading it for facts failed.", row.id)
-        return []
-
-
-def _understand(workspace: Workspace, ledger: Ledger, row: MemoryRow, vector: Floats | None) -> list[int]:
-    if not row.trusted:
-        return []
-    named = claims.of_memory(ledger.db, row.key)
-    reading = Reading() if named else reading_of(row)
-    if not (named or reading.statements or (_may_be_doubted(row) and (reading.standing or reading.eventful))):
-        return []
-    own = [Said(row, claim, of_claim(claim)) for claim in named if claim.state == "accepted"]
-    own += [Said(row, slots.claim_for(ledger, row, statement), statement) for statement in reading.statements]
-    if named and not (own and claims.any_extracted(ledger.db)):
-        return []
-    near, crowded = neighbours(workspace, row, vector, [(said.claim, said.statement) for said in own])
-    findings = sorted(_findings(ledger, own, list(near)), key=lambda finding: finding.later.order)
+def apply(ledger: Ledger, row: MemoryRow, comparison: Comparison) -> list[int]:
+    """`row` is the memory as it has been stored. Returns the memories that it may have superseded."""
+    _, own, findings, doubted = comparison
+    named = {(each.slot, value_of(each)): each for each in claims.of_memory(ledger.db, row.key)}
+    timeline = ledger.timeline()
+    for said in own:
+        said.row = row
+        stored = named.get((said.claim.slot, value_of(said.claim)))
+        said.claim = stored or _claim_for(timeline, row, said.statement)
+    findings = [each for each in findings if each.earlier.claim.state == each.later.claim.state == "accepted"]
     sure = [finding for finding in findings if finding.verdict.sure]
-    unseated = [] if named else _store(ledger, row, own, sure)
+    unseated = [] if named else _store(ledger, row, comparison, sure)
     unseated += [finding.earlier.row.key for finding in sure if _replace(ledger, finding)]
     if not any(finding.later.row is row for finding in sure):
-        _ask(ledger, row, reading, findings, {} if crowded else near)
+        unsure = [(each.earlier.row, each.later.row) for each in findings if not each.verdict.sure]
+        _ask(ledger, unsure + [(other, row) if _place(other) < _place(row) else (row, other) for other in doubted])
     return [key for key in dict.fromkeys(unseated) if key != row.key]
 
 
-def _findings(ledger: Ledger, own: list[Said], keys: list[int]) -> Iterator[Finding]:
-    for key in keys if own else ():
-        for other in _said_in(ledger, key):
-            for said in own:
-                # Two named facts meet in their slot, or not at all.
-                if "rules" in (said.claim.origin, other.claim.origin):
-                    earlier, later = sorted((other, said), key=lambda each: each.order)
-                    if verdict := judge(earlier.statement, later.statement):
-                        yield Finding(earlier, later, verdict)
+def _claim_for(timeline: Timeline, row: MemoryRow, statement: Statement) -> Claim:
+    """It goes in the slot where named facts about the same thing already are."""
+    namespace = statement.attribute.namespace if statement.attribute else row.namespace
+    claim = new_claim(timeline.as_of, row, statement.subject, namespace, statement.key, statement.value)._replace(
+        origin="rules",
+        kind=statement.kind,
+        many=not statement.single,
+        valid_from=_start(row, statement),
+        start=statement.span[0],
+        quote=row.content[slice(*statement.span)],
+    )
+    if statement.single and (latest := _latest_of_the_same_attribute(timeline.db, claim, statement)):
+        claim = _moved_beside(claim, latest)._replace(many=timeline.takes_many(latest.slot))
+        said, known = set(terms(claim.value)), set(terms(latest.value))
+        if said < known or (known < said and not statement.changed):
+            claim = claim._replace(many=True)  # "Leeds" and "Leeds, England" are both true.
+    return claim
 
 
-def _said_in(ledger: Ledger, key: int) -> Iterator[Said]:
-    if stated := [claim for claim in claims.of_memory(ledger.db, key) if claim.state == "accepted"]:
-        row = memories.get(ledger.db, key)
-        statements = statements_of(ledger.db, row) if any(claim.origin == "rules" for claim in stated) else []
-        for claim in stated:
-            matching = (each for each in statements if slots.is_source_of(each, claim))
-            extracted = next(matching, None) if claim.origin == "rules" else None
-            yield Said(row, claim, extracted or of_claim(claim))
+def _start(row: MemoryRow, statement: Statement) -> int:
+    """The date that the sentence gives, unless the caller gave one."""
+    if statement.since and row.valid_from == row.occurred_at:
+        return min(start_of(statement.since.start.toordinal()), row.valid_from)
+    return row.valid_from
 
 
-def _store(ledger: Ledger, row: MemoryRow, own: list[Said], sure: list[Finding]) -> list[int]:
+def _moved_beside(claim: Claim, other: Claim) -> Claim:
+    return claim._replace(
+        slot=other.slot, subject=other.subject, namespace=other.namespace, name=other.name, many=False
+    )
+
+
+def _is_source_of(statement: Statement, claim: Claim) -> bool:
+    return statement.span[0] == claim.start and statement.value.casefold() in claim.value.casefold()
+
+
+def _latest_of_the_same_attribute(db: Database, claim: Claim, statement: Statement) -> Claim | None:
+    attribute = statement.attribute
+    names = {fold(name) for name in attribute.nouns} if attribute else {fold(statement.key)}
+    for slot in claims.slots_named(db, claim.subject, names, claim.project):
+        latest = claims.latest_in(db, slot)
+        if latest and (slot == claim.slot or (attribute and of_claim(latest).attribute == attribute)):
+            return latest
+    return None
+
+
+def _store(ledger: Ledger, row: MemoryRow, comparison: Comparison, sure: list[Finding]) -> list[int]:
     """Add the extracted claims. Returns the memories whose claims they closed by sharing a slot."""
     for earlier, later, _ in sure:
         new, other = (later, earlier) if later.row is row else (earlier, later)
         if not (other.claim.many or new.statement.single or new.statement.negated or other.statement.negated):
             # "I switched to email" names no attribute, so it joins the history of the one that it changes.
-            new.claim = slots.moved_beside(new.claim, other.claim)
+            new.claim = _moved_beside(new.claim, other.claim)
         if later.claim.valid_from <= earlier.claim.valid_from < later.row.valid_from:
             _start_when_said(ledger, later, stored=later.row is not row)
-    memories.set_follows_facts(ledger.db, row.key, says_only_its_facts(row))
+    memories.set_follows_facts(ledger.db, row.key, says_only_its_facts(row, comparison.extraction))
     waits = any(
         later.row is row and earlier.row.guarded and not _share_a_slot(earlier, later) for earlier, later, _ in sure
     )
     closed: list[Claim] = []
-    if own:
-        statements_of(ledger.db, row)  # Kept now, while its reading is at hand.
-    for said in own:
+    if packed := [_packed(said.statement) for said in comparison.own]:
+        memories.cache_statements(ledger.db, row.key, _stamp(row), json.dumps(packed, default=sorted))
+    for said in comparison.own:
         if waits:
             ledger.add(said.claim._replace(state="pending"))
         else:
-            closed += conflicts.admit(ledger, said.claim)
+            closed += ledger.admit(said.claim)
     return [claim.memory for claim in closed]
 
 
@@ -145,8 +266,8 @@ def _replace(ledger: Ledger, finding: Finding) -> bool:
     if _share_a_slot(earlier, later):
         return False
     at = max(later.claim.valid_from, earlier.claim.valid_from)
-    for period in ledger.timeline().periods(earlier.claim.slot):
-        if at < period.valid_to and any(claim.id == earlier.claim.id for claim in period.claims):
+    for period in ledger.slot(earlier.claim.slot).periods_of(earlier.claim):
+        if at < period.valid_to:
             # Every earlier telling of the same value ends with it.
             for claim in period.claims:
                 if claim.valid_from <= at and claim.memory != later.row.key:
@@ -162,18 +283,8 @@ def _link(ledger: Ledger, claim: Claim, new: MemoryRow, at: int, reason: str) ->
         questions.add(ledger.db, "guarded", claim.memory, new.key, None, ledger.now)
 
 
-def _ask(ledger: Ledger, row: MemoryRow, reading: Reading, findings: list[Finding], near: dict[int, float]) -> None:
+def _ask(ledger: Ledger, pairs: list[tuple[MemoryRow, MemoryRow]]) -> None:
     """At most one question for a new memory, and only about another that still holds."""
-    pairs = [(each.earlier.row, each.later.row) for each in findings if not each.verdict.sure]
-    if _may_be_doubted(row) and (reading.standing or reading.eventful):
-        for key in sorted(near, key=near.__getitem__, reverse=True)[:2]:
-            old, new = sorted((memories.get(ledger.db, key), row), key=lambda each: (each.valid_from, each.key))
-            if (
-                _may_be_doubted(old)
-                and _may_be_doubted(new)
-                and is_doubtful(reading_of(old), reading_of(new), near[key])
-            ):
-                pairs.append((old, new))
     timeline = ledger.timeline()
     for old, new in pairs:
         standings = [timeline.standing(timeline.row(each.key)) for each in (old, new)]
@@ -187,3 +298,25 @@ def _ask(ledger: Ledger, row: MemoryRow, reading: Reading, findings: list[Findin
 def _may_be_doubted(row: MemoryRow) -> bool:
     """Turns of a conversation resemble each other all the time."""
     return not row.session and len(row.content) <= LONGEST_DOUBTED
+
+
+def _place(row: MemoryRow) -> tuple[int, int]:
+    return row.valid_from, row.key or FOREVER
+
+
+def _stamp(row: MemoryRow) -> str:
+    """An edit, another time zone or another release's rules may read a memory otherwise."""
+    return f"{__version__} {row.known_from} {local_day(row.occurred_at)} {zlib.crc32(row.content.encode())}"
+
+
+def _packed(statement: Statement) -> dict[str, Any]:
+    """Without its date, which its claim has."""
+    fields = vars(statement) | {"since": None, "attribute": statement.attribute and statement.attribute.key}
+    return {name: value for name, value in fields.items() if value or isinstance(value, str)}
+
+
+def _unpacked(fields: dict[str, Any]) -> Statement:
+    fields |= {name: frozenset(fields.get(name, ())) for name in _SETS}
+    fields |= {"kind": fields.get("kind"), "span": tuple(fields["span"])}
+    fields["attribute"] = _ATTRIBUTES.get(fields.get("attribute", ""))
+    return Statement(**fields)

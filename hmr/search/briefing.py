@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from hmr.facts import answers
 from hmr.facts.timeline import Timeline
 from hmr.index.catalog import Catalog, Keys
 from hmr.inputs import Context, Filters
@@ -107,7 +106,7 @@ def _state_lines(timeline: Timeline, project: str | None) -> Iterator[Line]:
 
 
 def _question_lines(timeline: Timeline, project: str | None) -> Iterator[Line]:
-    for question in answers.unsettled(timeline, project):
+    for question in timeline.open_questions(project):
         # A mere doubt waits for a recall that it bears on.
         if question.kind != "change":
             yield f"({question.id}) {question.text}", None

@@ -46,9 +46,9 @@ def _strongest(
     """With `any_word`, a keyword candidate has to share a word with the query."""
     matched = evidence.matched[allowed[evidence.matched]] if any_word else np.flatnonzero(allowed)
     by_words = best(matched, evidence.bm25[matched], count)
-    if evidence.surroundings is None:
+    if evidence.nearest_search is None:
         return by_words
-    return np.concatenate([by_words, evidence.surroundings.nearest(allowed, count, however_far=however_far)])
+    return np.concatenate([by_words, evidence.nearest_search.nearest(allowed, count, however_far=however_far)])
 
 
 def _neighbours(evidence: Evidence, keys: Keys) -> Keys:

@@ -8,7 +8,7 @@ from hmr.index.catalog import Array, Keys, Mask
 from hmr.index.keywords import Postings
 from hmr.index.search_index import SearchIndex
 from hmr.index.vectors import NearestSearch, similarity
-from hmr.models.embedder import Floats
+from hmr.models.network import Floats
 from hmr.search.query import Query, forms_of
 from hmr.search.selection import Selection
 from hmr.search.statistics import Census

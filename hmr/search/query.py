@@ -65,6 +65,12 @@ def read_query(text: str, today: date, speakers: Sequence[str]) -> Query:
     )
 
 
+def possible_speakers(text: str, speakers: Sequence[str]) -> list[str]:
+    """The roles, and the speakers whose names are in the text."""
+    lowered = text.casefold()
+    return [name for name in speakers if name.casefold() in ROLES or (name and name.casefold() in lowered)]
+
+
 def forms_of(term: str) -> tuple[str, ...]:
     return _FORMS.get(term, (term,))
 
@@ -72,12 +78,7 @@ def forms_of(term: str) -> tuple[str, ...]:
 def _speaker_in(text: str, words: set[str], speakers: Sequence[str]) -> str | None:
     """The one speaker that the query is about, if there is just one."""
     roles = {name.casefold(): name for name in speakers if name.casefold() in ROLES}
-    lowered = text.casefold()
-    named = [
-        name
-        for name in speakers
-        if name and name.casefold() in lowered and name.casefold() not in ROLES and _mention(name).search(text)
-    ]
+    named = [name for name in speakers if name.casefold() not in ROLES and _mention(name).search(text)]
     if named:
         return named[0] if len(named) == 1 else None
     if _SAYS["assistant_said"].search(text) or "assistant" in words:

@@ -1,12 +1,12 @@
 """The backups in a store's folder. Each is a whole database under the store's key."""
 
-from hmr.records import Backup
 import shutil
 import time
 from pathlib import Path
 from typing import Literal
 
 from hmr.errors import DiskFull
+from hmr.records import Backup
 from hmr.store import connections
 from hmr.store.files import make_private_folder
 from hmr.store.keys import Key

@@ -135,6 +135,10 @@ def memories_with_a_rival(db: Database) -> list[int]:
         UNION SELECT slot FROM links CROSS JOIN claims ON memory = old)""")
 
 
+def count(db: Database) -> int:
+    return db.table("claims").count_where("known_to = ? AND state = 'accepted'", [FOREVER])
+
+
 def any_extracted(db: Database) -> bool:
     return bool(db.value("SELECT 1 FROM claims WHERE origin = 'rules' LIMIT 1"))
 

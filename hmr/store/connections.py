@@ -1,21 +1,18 @@
 """Connections to a database file: keyed, checked, and configured."""
 
 import threading
-from hmr.errors import Damaged, Unavailable
-from contextlib import suppress
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import sqlcipher3
 
-from hmr.errors import CannotOpen
-from hmr.store.database import Database
+from hmr.errors import CannotOpen, Damaged, Unavailable
+from hmr.store.database import LOG_BYTES, Database
 from hmr.store.files import replacing
 from hmr.store.keys import Key
 
 PLAIN_HEADER = b"SQLite format 3\0"
-LOG_BYTES = 4_000_000
 MOST_IDLE = 4
 
 
@@ -29,7 +26,7 @@ def connect(path: Path, key: Key | None, options: str = "mode=rw", damaged: thre
         connection.execute(f"PRAGMA key = {key.literal}")
     connection.execute("PRAGMA temp_store = MEMORY")  # Temporary files are not encrypted.
     connection.execute("PRAGMA secure_delete = ON")  # Or a page that splits leaves copies that no erasure reaches.
-    return Database(connection, damaged or threading.Event())
+    return Database(connection, path, damaged or threading.Event())
 
 
 def untouched(path: Path) -> str:
@@ -83,11 +80,10 @@ class Connections:
             else:
                 self._idle.append(db)
 
-    def log_is_long(self) -> bool:
-        return Path(f"{self.path}-wal").stat().st_size > LOG_BYTES
-
     def close(self) -> None:
         """The last connection to close copies the log into the database, unless it can only read."""
+        if self.writer.closed:
+            return
         order = [self.searcher, self.writer]
         if self.damaged.is_set():  # A damaged file must stay as it is.
             order.reverse()

@@ -3,7 +3,8 @@
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 import sqlcipher3
@@ -27,13 +28,14 @@ _BY_MESSAGE = {
 # SQLCipher reads a page that fails its check as zeros. Where that page ends a long value, SQLite notices nothing.
 _BLANKED = bytes(16)
 _TRUST_SECONDS = 60
+LOG_BYTES = 4_000_000
 
 
 class Database:
     """For one thread at a time. Connections to one store share `damaged`, which is set when any meets damage."""
 
-    def __init__(self, connection: Any, damaged: threading.Event) -> None:
-        self._connection = connection
+    def __init__(self, connection: Any, path: Path, damaged: threading.Event) -> None:
+        self._connection, self._log = connection, Path(f"{path}-wal")
         self._trusted_until = 0.0
         connection.text_factory = self._text
         self.closed = False
@@ -107,6 +109,12 @@ class Database:
         with self.explained(writing=True):
             mode = "TRUNCATE" if truncate else "PASSIVE"
             return not (self.damaged.is_set() or self.value(f"PRAGMA wal_checkpoint({mode})"))
+
+    def trim_log(self) -> None:
+        """Call it after a commit. That is safe in the log already, so a disk too full for this costs nothing."""
+        with suppress(DiskFull, FileNotFoundError):
+            if self._log.stat().st_size > LOG_BYTES:
+                self.checkpoint()
 
     def verify(self) -> None:
         """Reads every page."""

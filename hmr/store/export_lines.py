@@ -3,21 +3,21 @@
 A released field is never renamed or removed. A change that older releases would misread raises VERSION.
 """
 
-from collections.abc import Iterator
-from hmr import __version__
-from hmr.store import imports, memories, states
-from hmr.store.database import Database
-from hmr.records import SOURCE_CHARS
 import json
+from collections.abc import Iterator
 from datetime import date
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer
 
+from hmr import __version__
 from hmr.errors import BadInput
 from hmr.inputs import Confidence, Ingest, Label, MemoryType, Object, SaveState, Text, Tier, Time
 from hmr.parsing import validated
+from hmr.records import SOURCE_CHARS
+from hmr.store import imports, memories, states
 from hmr.store.claims import ClaimState
+from hmr.store.database import Database
 from hmr.store.memories import MemoryRow
 from hmr.store.queues import Queue
 from hmr.times import FOREVER, read_time, to_datetime, to_moment
@@ -246,5 +246,3 @@ def _line(kind: type[Line], row: dict[str, Any]) -> Line:
         if name in row
     }
     return kind.model_construct(**fields)
-
-

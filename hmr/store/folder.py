@@ -13,7 +13,7 @@ from hmr.errors import CannotOpen, Damaged, DiskFull, WrongKey
 from hmr.settings import Settings
 from hmr.store import backups
 from hmr.store.connections import PLAIN_HEADER, Connections, configure, connect, untouched
-from hmr.store.database import WAY_BACK, Database, explain
+from hmr.store.database import WAY_BACK, explain
 from hmr.store.files import make_private_folder, replacing
 from hmr.store.keys import Key, key_for_new_store, keys_to_try
 from hmr.store.migrations import known_steps, migrations

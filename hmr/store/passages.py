@@ -1,10 +1,8 @@
 """Passages, the pieces of a memory that are searched, with their vectors and keywords."""
 
 import json
-from collections.abc import Collection
-from typing import Any
-from collections.abc import Iterable, Iterator
-from typing import Literal, NamedTuple
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any, Literal, NamedTuple
 
 from hmr.store import memories
 from hmr.store.database import Database
@@ -53,7 +51,12 @@ def texts(db: Database, keys: Iterable[int]) -> Iterator[tuple[int, str]]:
             yield key, text_to_embed(owner, start, end)
 
 
-def keys_after(db: Database, key: int, limit: int) -> list[int]:
+def count(db: Database) -> int:
+    return db.table("passages").count
+
+
+def keys_after(db: Database, key: int, limit: int = -1) -> list[int]:
+    """Keys only grow, so these were added later."""
     return db.column("SELECT key FROM passages WHERE key > ? ORDER BY key LIMIT ?", [key, limit])
 
 

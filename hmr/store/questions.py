@@ -1,4 +1,4 @@
-"""Questions for the user about a pair of memories. Their wording is made when they are read, so an erased memory leaves none."""
+"""Questions for the user about a pair of memories. They are worded when read, so an erased memory leaves no words."""
 
 import json
 from collections.abc import Iterable
@@ -47,6 +47,10 @@ def find(db: Database, question_id: str) -> QuestionRow:
 
 def unsettled(db: Database) -> list[QuestionRow]:
     return _select(db, "known_to = ?", [FOREVER])
+
+
+def count_open(db: Database) -> int:
+    return db.table("questions").count_where("known_to = ?", [FOREVER])
 
 
 def about(db: Database, memories: Iterable[int], known_at: int = NOW) -> list[QuestionRow]:

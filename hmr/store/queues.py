@@ -42,5 +42,9 @@ def first_erased(db: Database, limit: int) -> list[str]:
     return [row["id"] for row in db.table("erased").rows_where(limit=limit)]
 
 
+def count_erased(db: Database) -> int:
+    return int(db.value("SELECT count(*) FROM erased"))
+
+
 def remove_erased(db: Database, ids: Collection[str]) -> None:
     db.table("erased").delete_where("id IN (SELECT value FROM json_each(?))", [json.dumps(list(ids))])

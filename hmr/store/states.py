@@ -26,6 +26,10 @@ def every(db: Database) -> Iterator[State]:
     return (get(db, key) for key in db.column("SELECT key FROM states ORDER BY saved_at, key"))
 
 
+def count(db: Database) -> int:
+    return db.table("states").count
+
+
 def exists(db: Database, runtime_id: str | None) -> bool:
     return bool(db.value("SELECT 1 FROM states WHERE id = ?", [runtime_id]))
 

@@ -91,5 +91,3 @@ def find_value(content: str, value: str) -> re.Match[str] | None:
         return None
     flags = re.IGNORECASE if value not in content and len(content) < 10_000 else re.NOFLAG
     return re.search(rf"{re.escape(value)}(?<![A-Za-z0-9].{{{len(value)}}})(?![A-Za-z0-9])", content, flags)
-
-

@@ -41,20 +41,22 @@ def _running(report: Json) -> Iterator[Check]:
         yield Check("key", False, f"{key} is gone. Put it back before the daemon stops, or the store is lost.")
     else:
         yield Check("key", True, f"In {key}. Keep a copy." if key else "None: the store is not encrypted.")
-    warning = report.get("warning", "")
-    if "hmr restore" in warning:
+    code, warning = report.get("code"), report.get("warning", "")
+    if code == "damaged":
         yield Check("store", False, warning)
         return
-    mismatch = "/reindex" in warning
     loading = " is still loading." if report["status"] == "starting" else ""
-    if warning and not mismatch:
+    if code == "model_unavailable":
         yield Check("model", False, warning)
     else:
         yield Check("model", True, report["embedding_model"] + loading)
-    if mismatch:
+    if code == "index_mismatch":
         yield Check("index", False, f"Another embedder made it. Rebuild it: {to_type('reindex')}")
     else:
         yield Check("index", True, f"{report['index']['vectors']} vectors, {report['background']['to_embed']} to come.")
+    for each in report.get("set_aside", []):
+        what = f"{each['memory_id']} is set aside" if each["memory_id"] else "It is paused"
+        yield Check(f"job: {each['job']}", False, f"{what}, and will be tried again. {each['problem']}")
 
 
 def _key_on_disk() -> Check:

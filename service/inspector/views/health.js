@@ -23,7 +23,7 @@ function render(report) {
   const { fingerprint, encryption, reindex: progress } = report;
   const figures = [...counted(report.counts), ["On disk", bytes(report.disk_bytes)]];
   const bar = progress && h("progress", { value: progress.done, max: progress.total, "aria-label": "Rebuilt" });
-  const needsIndex = !progress && report.warning?.includes("reindex");
+  const needsIndex = !progress && report.code === "index_mismatch";
   answering = true;
   return [
     h("p", { class: "pulse verdict", "data-state": report.status }, verdict(report)),

@@ -1,8 +1,8 @@
 import pytest
+from hmr.index.splitting import PASSAGE_BYTES, spans
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hmr.index.splitting import PASSAGE_BYTES, spans
 from hmr.text.words import query_terms, terms
 from tests.support.embedders import FakeEmbedder
 

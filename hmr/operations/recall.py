@@ -1,30 +1,28 @@
 """One recall, from the query to the reply."""
 
-import logging
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
-from hmr.errors import DiskFull, ModelUnavailable, Unavailable
-from hmr.facts import answers
+from hmr.errors import ModelUnavailable, TextRefused
 from hmr.facts.timeline import Timeline
-from hmr.index.embedding import Embedded
+from hmr.index.embedding import Embedded, Embedding
+from hmr.index.search_index import SearchIndex
 from hmr.inputs import Recall
 from hmr.models.on_demand import OnDemand
+from hmr.operations.mentions import Mentions
 from hmr.records import Hit, Recalled
 from hmr.search import briefing, packing, ranking, reranking, results
 from hmr.search.evidence import Evidence
-from hmr.search.query import Query, read_query
+from hmr.search.query import Query, possible_speakers, read_query
 from hmr.search.ranking import Ranked
 from hmr.search.results import Result, choose
 from hmr.search.selection import select
 from hmr.search.statistics import Censuses
 from hmr.text.names import opening
 from hmr.times import local_day, moment_or, to_datetime
-from hmr.workspace import Workspace
-from hmr.writing import tiers
-
-log = logging.getLogger(__name__)
+from hmr.transaction import Reader
 
 BROAD_SCORE = 0.5
 LONGEST_LABEL = 1000
@@ -32,27 +30,44 @@ LONGEST_LABEL = 1000
 
 @dataclass
 class Search:
-    """What is worked out before the store's lock is taken."""
+    """What is worked out before the view is taken."""
 
     request: Recall
     asked_at: int
     query: Query
-    embedded: Embedded | None
     warnings: list[str]
+    embedded: Embedded | None = None
+    refusal: str | None = None
     readings: dict[int, float] = field(default_factory=dict)
 
 
+class Rank(NamedTuple):
+    """What decided a hit's place, in the ranker's units."""
+
+    total: float
+    for_date: float
+    for_other_speaker: float
+
+
+class Found(NamedTuple):
+    reply: Recalled
+    ranks: dict[str, Rank]
+    """By memory id."""
+
+
 class Searcher:
-    def __init__(self, workspace: Workspace, reranker: OnDemand) -> None:
-        self._workspace = workspace
-        self._reranker = reranker
+    def __init__(
+        self, reader: Reader, index: SearchIndex, embedding: Embedding, reranker: OnDemand, mentions: Mentions
+    ) -> None:
+        self._reader, self._index, self._embedding = reader, index, embedding
+        self._reranker, self._mentions = reranker, mentions
         self._censuses = Censuses()
 
-    def recall(self, request: Recall) -> Recalled:
+    def find(self, request: Recall) -> Found:
         search = self.prepare(request)
         if request.effort == "deep" and not search.query.broad:
             self._read_deeply(search)
-        with self._workspace.read(request) as timeline:
+        with self._reader.view(request) as timeline:
             evidence = self.evidence(search, timeline)
             ranked = _ranked(search, evidence)
             current, faded = choose(ranked, evidence.selection, timeline, request, at_least=results.LEADING)
@@ -61,31 +76,41 @@ class Searcher:
             hits = _packed(current + faded, ranked, evidence, timeline, request)
             relevant = [result for result in current if result.relevant]
             if evidence.vector is None and not search.query.broad:
-                problem = self._workspace.embedding.problem or "The embedder is loading."
+                problem = search.refusal or self._embedding.problem or "The embedder is loading."
                 search.warnings.append(f"Only keywords were searched. {problem}")
             reply = Recalled(
                 memories=hits[: len(current)],
                 faded_memories=hits[len(current) :],
-                questions_to_consider=answers.bearing_on(timeline, [result.row.key for result in relevant]),
+                questions_to_consider=timeline.questions_about([result.row.key for result in relevant]),
                 reasoning=_reasoning(search, evidence),
                 as_of=to_datetime(timeline.as_of) if request.as_of or request.known_at else None,
                 warnings=search.warnings,
             )
-            if not (search.query.broad or reply.as_of):
-                self._note_mentions(relevant, search.asked_at)
-            return reply
+        if not (search.query.broad or reply.as_of):
+            self._mentions.note([result.row for result in relevant], search.asked_at)
+        return Found(reply, {result.row.id: _rank(ranked, result.place) for result in current + faded})
 
     def read(self, request: Recall) -> Query:
-        asked_at = moment_or(request.asked_at, self._workspace.clock.now())
-        return read_query(request.query, local_day(asked_at), self._workspace.index.catalog.labels["speaker"].names[1:])
+        """A speaker counts only if the request may see something that they said."""
+        catalog = self._index.catalog
+        if speakers := possible_speakers(request.query, catalog.labels["speaker"].names[1:]):
+            with self._reader.view(request) as timeline:
+                seen = select(catalog, timeline, request)
+                speakers = [name for name in speakers if (seen.matching & seen.catalog.labelled("speaker", name)).any()]
+        return read_query(request.query, local_day(moment_or(request.asked_at, self._reader.clock.now())), speakers)
 
     def prepare(self, request: Recall) -> Search:
-        asked_at, query = moment_or(request.asked_at, self._workspace.clock.now()), self.read(request)
-        embedded = None if query.broad else self._workspace.embedding.query(query.to_embed)
-        return Search(request, asked_at, query, embedded, request.notices())
+        search = Search(
+            request, moment_or(request.asked_at, self._reader.clock.now()), self.read(request), request.notices()
+        )
+        try:
+            search.embedded = None if search.query.broad else self._embedding.query(search.query.to_embed)
+        except TextRefused as error:
+            search.refusal = str(error)
+        return search
 
     def evidence(self, search: Search, timeline: Timeline) -> Evidence:
-        index, embedding, embedded = self._workspace.index, self._workspace.embedding, search.embedded
+        index, embedding, embedded = self._index, self._embedding, search.embedded
         embedding.require_match()
         vector, floor = None, 0.0
         if embedded and embedding.fits(embedded):
@@ -94,7 +119,7 @@ class Searcher:
         return Evidence(index, selection, self._censuses.of(selection), search.query, vector, floor)
 
     def _read_deeply(self, search: Search) -> None:
-        """The cross-encoder is slow, so it runs between two holds of the lock."""
+        """The cross-encoder is slow, so it runs between two views."""
         try:
             if not search.query.english:
                 raise ModelUnavailable("The reranker reads English only.")
@@ -102,20 +127,16 @@ class Searcher:
         except ModelUnavailable as error:
             search.warnings.append(f"Deep recall fell back to fast. {error}")
             return
-        with self._workspace.read(search.request) as timeline:
+        with self._reader.view(search.request) as timeline:
             evidence = self.evidence(search, timeline)
             pairs = reranking.pairs_to_read(ranking.rank(evidence, search.request.top_k), evidence, timeline)
         if pairs:
             search.readings = dict(zip(pairs, network.run(list(pairs.values()))[:, 0].tolist(), strict=True))
 
-    def _note_mentions(self, results: list[Result], at: int) -> None:
-        if rows := [result.row for result in results if tiers.is_provisional(result.row)]:
-            try:
-                with self._workspace.write() as ledger:
-                    for row in rows:
-                        tiers.mention(ledger, row, at)
-            except (DiskFull, Unavailable) as error:
-                log.warning("A recall was not counted towards promotion: %s", error)
+
+def _rank(ranked: Ranked, place: int) -> Rank:
+    shares = {name: float(row[place]) for name, row in ranked.shares.items()}
+    return Rank(sum(shares.values()), shares.get("date", 0), shares.get("other_speaker", 0))
 
 
 def _ranked(search: Search, evidence: Evidence) -> Ranked:

@@ -1,0 +1,50 @@
+"""What the pipeline asks of an extractor and of a judge. Both work on text, and know nothing of the store."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from typing import NamedTuple, Protocol, TypeVar
+
+from hmr.extraction.statements import Statement
+
+
+class Note(NamedTuple):
+    text: str
+    speaker: str | None
+    day: date
+    """When it was said, which "last month" counts from."""
+
+
+@dataclass
+class Extraction:
+    statements: list[Statement] = field(default_factory=list)
+    complete: bool = True
+    """The text says nothing else, so it stops being true when its statements do."""
+    # What can be said of the asserted clauses even where no statement could be made of them.
+    terms: frozenset[str] = frozenset()
+    subject_names: frozenset[str] = frozenset()
+    labels: frozenset[str] = frozenset()
+    """What tells "room 1" from "room 2" at the start of a note."""
+    standing: bool = False
+    eventful: bool = False
+    changed: bool = False
+    adding: bool = False
+    about_self: bool = False
+
+
+class Extractor(Protocol):
+    def extract(self, note: Note, known_keys: Sequence[str] = ()) -> Extraction:
+        """`known_keys` are keys in use, to prefer to new ones. The result may be shared, so leave it as it is."""
+
+
+class Verdict(NamedTuple):
+    sure: bool
+    reason: str
+
+
+Judged = TypeVar("Judged", contravariant=True)
+
+
+class Judge(Protocol[Judged]):
+    def judge(self, pairs: Sequence[tuple[Judged, Judged]]) -> Sequence[Verdict | None]:
+        """For each earlier and later one: whether the later replaces it, or None if both can hold."""
