@@ -146,7 +146,7 @@ class Catalog:
         self.changes += max(len(had), len(has))
         if sessions := (sessions | set(self["session"][has].tolist())) - {0}:
             self._link(self._extents["session"].find(self["session"], sessions))
-        return had[self["memory"][had] == 0]
+        return np.compress(self["memory"][had] == 0, had)
 
     def passages_of(self, memories: Collection[int]) -> Keys:
         return self._extents["memory"].find(self["memory"], memories)

@@ -209,7 +209,8 @@ def masked(request: Ingest | Patch, names: Sequence[str], masker: Masker) -> tup
 def split(row: MemoryRow) -> list[passages.Passage]:
     """The first passage is found by the memory's labels too."""
     label_terms = terms(" ".join(filter(None, [row.title, row.summary, row.namespace, *json.loads(row.tags)])))
-    spans, found = passage_spans(row.content), []
+    spans = passage_spans(row.content)
+    found: list[passages.Passage] = []
     for start, end in spans:
         own = terms(text := row.content[start:end])
         named = dict.fromkeys(mention.days for mention in find_dates(text, local_day(row.occurred_at)))

@@ -107,7 +107,8 @@ class Comparer:
 
     def _neighbours(self, db: Database, row: MemoryRow, vector: Floats | None, own: list[Said]) -> dict[int, float]:
         """The memories of its project that it could contradict, with their similarity; 0 if found by words or facts."""
-        index, found = self._index, {}
+        index = self._index
+        found: dict[int, float] = {}
         with index.lock:
             catalog = index.catalog
             allowed = catalog["trusted"] & catalog["listed"] & (catalog["memory"] != row.key)

@@ -122,7 +122,7 @@ class Database:
             raise Damaged(DAMAGED)
 
     def verify_values(self) -> None:
-        """Raises if a value was read from a bad page. A bad page that is free, or that the log replaces, is harmless."""
+        """Raises if a value was read from a bad page. One that is free, or that the log replaces, is harmless."""
         if not self._has_bad_pages():
             return
         for table in self.column("SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage"):

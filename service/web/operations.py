@@ -34,6 +34,8 @@ class Operation:
     method: str
     path: str
     call: Callable[..., Any]
+    writes: bool = False
+    """Writes queue for threads of their own, so that they cannot use up the readers'."""
 
     @cached_property
     def takes(self) -> type[Input] | None:
@@ -55,7 +57,8 @@ class Operation:
 
     async def respond(self, store: MemoryStore, request: Request) -> Response:
         body = await read_body(request) if self.has_body else b""
-        return await to_thread.run_sync(self._answer, store, request, body)
+        limiter = request.app.state.writers if self.writes else None
+        return await to_thread.run_sync(self._answer, store, request, body, limiter=limiter)
 
     def run(self, store: MemoryStore, ids: list[str], fields: dict[str, Any]) -> BaseModel:
         reply: BaseModel = self.call(store, *ids, *([validated(self.takes, fields)] if self.takes else []))
