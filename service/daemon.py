@@ -1,9 +1,9 @@
 """Runs the daemon: opens the store, takes the port and serves until told to stop."""
 
+import asyncio
 import errno
 import gc
 import logging
-import os
 import signal
 import socket
 import sys
@@ -18,7 +18,6 @@ from hmr.settings import Settings
 from service import installation
 from service.web.app import make_app
 from service.web.guard import is_loopback
-from service.web.protocol import Protocol, Server
 
 log = logging.getLogger("hmr.daemon")
 
@@ -37,7 +36,7 @@ def serve(settings: Settings) -> None:
     # uvicorn raises the signal again once it has stopped. Exiting by exception lets the store close.
     for stop in (signal.SIGTERM, signal.SIGINT):
         signal.signal(stop, lambda *_: sys.exit(0))
-    gc.freeze()  # What was imported lives for good, so full collections can skip it.
+    gc.freeze()  # Imported modules are never freed, so the garbage collector can skip them.
     with MemoryStore(settings) as store, _listen(settings.host.strip("[]"), settings.port) as listener:
         config = uvicorn.Config(
             make_app(store),
@@ -46,30 +45,39 @@ def serve(settings: Settings) -> None:
             server_header=False,
             date_header=False,
             proxy_headers=False,
-            http=Protocol,
+            http="httptools",
             ws="none",
             timeout_graceful_shutdown=5,
+            callback_notify=lambda: _sleep_until_stopped(server),
         )
+        server: uvicorn.Server = uvicorn.Server(config)
         host, port = listener.getsockname()[:2]
         log.info("Listening on http://%s:%d. Stop with Ctrl+C.", f"[{host}]" if ":" in host else host, port)
         where = "" if port == Settings.model_fields["port"].default else f"HMR_PORT={port} "
         log.info("To connect your agents, run this in another terminal: %s", where + installation.to_type("setup"))
         sys.setswitchinterval(0.0005)  # At the usual 5 ms, a request waits that long after every call into C.
-        Server(config).run([listener])
+        server.run([listener])
+
+
+async def _sleep_until_stopped(server: uvicorn.Server) -> None:
+    """Pauses uvicorn's timer, which otherwise wakes an idle laptop ten times a second. A signal ends the pause."""
+    reader, writer = socket.socketpair()
+    with reader, writer:
+        reader.setblocking(False)
+        writer.setblocking(False)
+        previous = signal.set_wakeup_fd(writer.fileno())
+        while not server.should_exit:
+            await asyncio.get_running_loop().sock_recv(reader, 1)
+        signal.set_wakeup_fd(previous)
 
 
 def _listen(host: str, port: int) -> socket.socket:
-    # asyncio turns Nagle's delay off only for a socket that names its protocol.
-    listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET, proto=socket.IPPROTO_TCP)
     try:
-        if os.name == "posix":
-            listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        listener.bind((host, port))
-        listener.listen()
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
-        listener.close()
         cause = "is already in use" if error.errno == errno.EADDRINUSE else f"cannot be opened ({error.strerror})"
         raise Unavailable(f"Port {port} {cause}. Stop the program that has it, or set HMR_PORT to another.") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Accepted connections inherit it.
     return listener
 
 

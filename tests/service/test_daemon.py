@@ -1,11 +1,15 @@
 import socket
+import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import httpx2
+import psutil
 import pytest
 
+from hmr import Client, HMRError
 from tests.support.api import until
 
 pytestmark = pytest.mark.real
@@ -33,6 +37,27 @@ def test_a_second_daemon_names_the_first(launch, model_server):
     refusal = launch(port=first.port, **model_server.environment).refusal()
     assert f"process {first.process.pid} (port {first.port})" in refusal
     assert first.save("still serving")["created"]
+
+
+def test_an_idle_daemon_sleeps_and_a_signal_wakes_it(launch, model_server):
+    daemon = launch(**model_server.environment).ready()
+    process = psutil.Process(daemon.process.pid)
+    before = process.num_ctx_switches().voluntary
+    time.sleep(1.5)
+    assert sys.platform != "linux" or process.num_ctx_switches().voluntary - before < 8  # Linux counts one thread.
+    daemon.stop()
+
+
+def test_a_url_over_the_limit_is_refused(launch, model_server):
+    daemon = launch(**model_server.environment).ready()
+    client = Client(f"http://127.0.0.1:{daemon.port}")
+    for length, code in ((65_535, "not_found"), (65_536, "too_large")):
+        with pytest.raises(HMRError) as refused:
+            client.get("x" * (length - len("/memories/")))
+        assert refused.value.code == code
+    with socket.create_connection(("127.0.0.1", daemon.port)) as channel:
+        channel.sendall(b"GET /" + b"x" * 65_536 + b" HTTP/1.1\r\nHost: localhost\r\n\r\n")
+        assert b" 400 " in channel.recv(100)
 
 
 def test_a_port_in_use(launch, model_server):
