@@ -43,7 +43,7 @@ class Connection:
             return self._read(response.status == 200, response.read())
 
     def download(self, path: str, fields: Json) -> Iterator[bytes]:
-        """A reply of any length. One that stops short is raised, after what came of it."""
+        """Streams a reply. If it is cut off, this yields what arrived and then raises Unavailable."""
         from http.client import IncompleteRead
 
         with self._streaming("GET", _with_query(path, fields), None) as response:

@@ -1,1 +1,1 @@
-"""The daemon's faces. Private: programs use the `hmr` package or HTTP."""
+"""The daemon, its HTTP and MCP interfaces, and the command line. Private: programs use the `hmr` package or HTTP."""

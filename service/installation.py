@@ -1,4 +1,4 @@
-"""Where this installation is, and the settings that it keeps for programs that the user's shell doesn't start."""
+"""The path of the `hmr` command, and the saved settings for hosts and services, which don't see shell variables."""
 
 import json
 import os

@@ -32,7 +32,7 @@ class Key:
 
 
 def keys_to_try(settings: Settings, database: Path) -> list[Key]:
-    """The present key, then those that it replaced: other stores and old backups may still use them."""
+    """The current key, then the retired ones: other stores and old backups may still use them."""
     found = [Key(settings.key.get_secret_value(), "HMR_KEY")] if settings.key else []
     if not found and settings.key_file.exists():
         found.append(read_key(settings.key_file))
@@ -47,7 +47,7 @@ def keys_to_try(settings: Settings, database: Path) -> list[Key]:
 
 def key_for_new_store(settings: Settings) -> Key:
     if not settings.key and not settings.key_file.exists():
-        with _alone(settings.key_file):
+        with _file_lock(settings.key_file):
             if not settings.key_file.exists():
                 _write(settings.key_file, secrets.token_hex(32))
     key = keys_to_try(settings, settings.storage_path)[0]
@@ -57,7 +57,7 @@ def key_for_new_store(settings: Settings) -> Key:
 
 def renew(path: Path) -> Key:
     """Puts a new key in the file, and keeps the old one beside it."""
-    with _alone(path):
+    with _file_lock(path):
         if path.exists():
             last = max((int(each.name.rpartition("-")[2]) for each in retired_files(path)), default=0)
             _write(path.with_name(f"{path.name}.old-{last + 1:03}"), read_key(path).secret)
@@ -69,8 +69,8 @@ def retired_files(path: Path) -> list[Path]:
     return sorted(path.parent.glob(f"{glob.escape(path.name)}.old-[0-9][0-9][0-9]"))
 
 
-def _alone(path: Path) -> BaseFileLock:
-    """Two stores may share the file, and the second must not replace the first one's key."""
+def _file_lock(path: Path) -> BaseFileLock:
+    """Two stores may share a key file. Without a lock, the second could overwrite the first one's new key."""
     make_private_folder(path.parent)
     return FileLock(f"{path}.lock", mode=0o600)
 

@@ -1,1 +1,1 @@
-"""How agents reach the daemon without being told: MCP tools and Claude Code's hooks."""
+"""What agents call: the MCP tools and Claude Code's hooks."""

@@ -13,7 +13,7 @@ SECONDS = 2
 MOST_INPUT = 8 << 20
 MEMORY_CHARS = 2400
 RELEVANT = 0.55
-# Shorter prompts, like "yes" or "go on", lean on the conversation, not on memory.
+# Shorter prompts, like "yes" or "go on", refer to the conversation, so recall would find nothing useful.
 SHORTEST_PROMPT_BYTES = 9
 PROMPT_END_CHARS = 1000
 
@@ -25,7 +25,7 @@ def main(arguments: list[str]) -> None:
         load_settings(Path(arguments[1]) if arguments[:1] == ["--settings"] and arguments[1:] else None)
         event = json.loads(sys.stdin.buffer.read(MOST_INPUT))
         if text := _context_for(event, Connection(timeout=SECONDS)):
-            # A memory must not be able to close the frame that it stands in.
+            # Escape the tag, so that a memory cannot close it and pose as instructions.
             framed = f"{_FRAME}\n<hmr-memory>\n{text.replace('hmr-memory>', 'hmr-memory›')}\n</hmr-memory>"
             output = {"hookEventName": event["hook_event_name"], "additionalContext": framed}
             print(json.dumps({"hookSpecificOutput": output}), flush=True)

@@ -1,15 +1,6 @@
-"""The `hmr` command."""
+"""The `hmr` command. Importing a module registers its commands."""
 
-import click
+from service.cli import admin, backups, doctor, imports, memories, setup
+from service.cli.base import commands
 
-from hmr import __version__
-from service.cli import admin, doctor, importing, memories, setup
-
-
-@click.group(
-    commands=[*memories.COMMANDS, *admin.COMMANDS, *importing.COMMANDS, *setup.COMMANDS, doctor.doctor],
-    epilog="Exit codes: 0 done, 1 refused or no answer, 2 wrong usage, 3 the daemon is not running.",
-)
-@click.version_option(__version__)
-def commands() -> None:
-    """HMR, a local memory for AI agents."""
+__all__ = ["admin", "backups", "commands", "doctor", "imports", "memories", "setup"]

@@ -3,15 +3,14 @@
 import os
 import signal
 import sys
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import click
 
-from hmr.connection import Connection, Json
+from hmr.connection import Connection
 from hmr.errors import Unavailable
-from service.cli import keeping
 from service.cli.base import ask_daemon, command, json_option, printed_as_json
-from service.cli.output import say, table
+from service.cli.output import progress_bar, say, table
 
 STOP_SECONDS = 60
 
@@ -66,10 +65,11 @@ def status(as_json: bool) -> None:
 @json_option
 def reindex(as_json: bool) -> None:
     """Embed every memory again, after a change of embedder."""
-    with ThreadPoolExecutor() as pool:
+    with ThreadPoolExecutor() as pool, progress_bar("Reindexing") as show_progress:
         running = pool.submit(ask_daemon, "POST /reindex")
-        if sys.stderr.isatty():
-            _show_progress(running)
+        while sys.stderr.isatty() and not wait([running], timeout=0.2).done:
+            if progress := ask_daemon("GET /health").get("reindex"):
+                show_progress(progress["done"], progress["total"])
         reply = running.result()
     if not printed_as_json(reply, as_json):
         say(f"{reply['message']} It holds {reply['memory_count']} memories.")
@@ -103,17 +103,3 @@ def hook() -> None:
     from service.agents import hook
 
     hook.main([])
-
-
-def _show_progress(running: Future[Json]) -> None:
-    from rich.console import Console
-    from rich.progress import Progress
-
-    with Progress(console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("Reindexing", total=None)
-        while not wait([running], timeout=0.2).done:
-            if progress := ask_daemon("GET /health").get("reindex"):
-                bar.update(task, completed=progress["done"], total=progress["total"] or None)
-
-
-COMMANDS = [serve, stop, status, reindex, consolidate, mcp, hook, *keeping.COMMANDS]

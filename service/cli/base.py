@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from hmr import __version__
 from hmr.connection import Connection, Json
 from hmr.errors import HMRError, NotRunning
 from service import installation
@@ -35,19 +36,22 @@ class Command(click.Command):
             raise click.FileError(str(error.filename), error.strerror) from None
 
 
-def command(example: str, name: str | None = None) -> Callable[[Callable[..., Any]], Command]:
-    return click.command(name, cls=Command, epilog=f"Example: hmr {example}")
+@click.group(epilog="Exit codes: 0 done, 1 refused or no answer, 2 wrong usage, 3 the daemon is not running.")
+@click.version_option(__version__)
+def commands() -> None:
+    """HMR, a local memory for AI agents."""
+
+
+def command(example: str, name: str | None = None, group: click.Group = commands) -> Callable[..., click.Command]:
+    return group.command(name, cls=Command, epilog=f"Example: hmr {example}")
 
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the daemon's reply as JSON.")
-
-
-def project_option(function: Callable[..., Any]) -> Callable[..., Any]:
-    def here(_: click.Context, __: click.Parameter, given: str | None) -> str | None:
-        return project_of(Path()) if given is None else given or None
-
-    text = "Instead of the current repository. An empty name means every project."
-    return click.option("--project", callback=here, help=text)(function)
+project_option = click.option(
+    "--project",
+    callback=lambda _context, _option, given: project_of(Path()) if given is None else given or None,
+    help="Instead of the current repository. An empty name means every project.",
+)
 
 
 def ask_daemon(route: str, id: str = "", /, **fields: Any) -> Json:

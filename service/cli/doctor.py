@@ -74,7 +74,7 @@ def _key_on_disk() -> Check:
 
 
 def _hosts() -> Iterator[Check]:
-    from service.wiring.hosts import hosts
+    from service.setup.hosts import hosts
 
     for host in (host for host in hosts() if host.installed):
         try:

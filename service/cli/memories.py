@@ -242,6 +242,3 @@ def _slot(fact: Json) -> str:
 def _mention_questions(reply: Json) -> None:
     for question in reply["questions_to_consider"]:
         warn(f"{question['text']}\n  hmr questions {question['id']} replace|keep_old|keep_both")
-
-
-COMMANDS = [save, recall, ask, list_memories, show, history, changes, pin, unpin, forget, questions, state]

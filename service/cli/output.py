@@ -1,8 +1,9 @@
-"""Prints for people. A memory's text never reaches the terminal as anything but text."""
+"""Terminal output. Control characters are escaped, so that a memory's text cannot drive the terminal."""
 
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 import click
 
@@ -43,6 +44,17 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], when_empty: s
         for row in cells:
             drawn.add_row(*map(Text, row))
         Console().print(drawn)
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
+    """Gives a function to call with the amount done and the total. Only a terminal shows the bar."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
+        task = bar.add_task(label, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total or None)
 
 
 def _cell(value: object) -> str:

@@ -1,1 +1,1 @@
-"""The HTTP face: the guard, the routes and their schema."""
+"""The HTTP API: access checks, the routes and their schema."""

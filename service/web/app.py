@@ -1,7 +1,6 @@
 """Puts the Starlette app together."""
 
 from collections import defaultdict
-from functools import cache
 
 from starlette.applications import Starlette
 from starlette.middleware import Middleware
@@ -17,15 +16,13 @@ from service.web.mcp_route import McpRoute
 from service.web.operations import Operation
 from service.web.routes import OPERATIONS
 
-_description = cache(openapi.describe)
-
 
 def make_app(store: MemoryStore) -> Starlette:
     by_path: dict[str, dict[str, Operation]] = defaultdict(dict)
     for operation in OPERATIONS:
         by_path[operation.path][operation.method] = operation
     routes = [_route(store, path, methods) for path, methods in by_path.items()]
-    routes.append(Route("/openapi.json", lambda _: JSONResponse(_description())))
+    routes.append(Route("/openapi.json", lambda _: JSONResponse(openapi.describe())))
     routes += inspector.routes()
     mcp = McpRoute(store)
     routes.append(Route("/mcp", mcp))

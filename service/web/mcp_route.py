@@ -15,7 +15,7 @@ from service.web.routes import OPERATIONS
 
 
 class InProcess:
-    """The routes without the HTTP."""
+    """Lets the MCP tools call the routes directly, without an HTTP request."""
 
     def __init__(self, store: MemoryStore) -> None:
         self._store = store

@@ -1,5 +1,6 @@
 """The OpenAPI description, generated from the routes and their models."""
 
+from functools import cache
 from typing import Any
 
 from pydantic import BaseModel, TypeAdapter
@@ -15,6 +16,7 @@ class Error(BaseModel):
     code: str
 
 
+@cache
 def describe() -> dict[str, Any]:
     wanted: list[tuple[Any, JsonSchemaMode, TypeAdapter[Any]]] = [(Error, "serialization", TypeAdapter(Error))]
     for operation in OPERATIONS:

@@ -49,7 +49,7 @@ class Document:
         elif parent := self._find(path[:-1]):
             if parent.opener != "{":
                 raise ValueError(f"{'.'.join(path[:-1])} is not an object")
-            # It goes first, so that no comment at the end of a line is parted from its line.
+            # Insert it first: appending would separate the last entry from a comment that follows it.
             entry = f"{self._indent(len(path))}{json.dumps(path[-1])}: {self._spelled(value, len(path))}"
             self._splice(
                 parent.start + 1, parent.start + 1, entry + ("," if parent.children else self._indent(len(path) - 1))

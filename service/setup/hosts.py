@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from service import installation
-from service.wiring.changes import Change, edited_file, whole_file
-from service.wiring.jsonc import Document
-from service.wiring.toml import with_table
+from service.setup.file_changes import Change, edited_file, whole_file
+from service.setup.jsonc import Document
+from service.setup.toml import with_table
 
 NAME = "hmr"
 HOOK_EVENTS = ("SessionStart", "UserPromptSubmit")
@@ -80,7 +80,7 @@ def _skills() -> list[Path]:
 
 
 def _entry(held: Any) -> dict[str, Any]:
-    """What the user added to an earlier entry of ours stays."""
+    """Keeps any keys that the user added to our existing entry."""
     program, *arguments = installation.with_settings("mcp")
     return (held if isinstance(held, dict) and "command" in held else {}) | {"command": program, "args": arguments}
 
@@ -123,7 +123,7 @@ def _our_hooks(document: Document, event: str) -> Iterator[tuple[str | int, ...]
 
 
 def _pruned(document: Document, paths: list[tuple[str, ...]], original: str | None) -> str | None:
-    """Take away the containers that were made only to hold our entry, and the file if that was too."""
+    """Removes the empty objects that set-up created. Returns None if it created the whole file."""
     before = Document(original or "")
     for path in paths:
         for depth in range(len(path), 0, -1):

@@ -5,8 +5,6 @@ import re
 import tomllib
 from typing import Any
 
-import tomlkit
-
 
 def with_table(text: str, path: tuple[str, str], entry: dict[str, Any] | None) -> str:
     """The text with `entry` at `path`, or with nothing there if it is None. Raises ValueError."""
@@ -46,6 +44,8 @@ def _inline(value: Any) -> str:
 
 
 def _through_tomlkit(text: str, path: tuple[str, str], entry: dict[str, Any] | None) -> str:
+    import tomlkit  # Slow to import, and every command imports this module.
+
     document: Any = tomlkit.parse(text)
     if entry is None:
         del document[path[0]][path[1]]

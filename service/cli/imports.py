@@ -1,8 +1,6 @@
-"""`hmr import`. Files are read here and sent in lots, because the daemon never reads a path."""
+"""`hmr import`. Files are read here and sent in batches, because the daemon never reads a path."""
 
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,18 +8,19 @@ import click
 
 from hmr.connection import Connection, Json
 from hmr.errors import HMRError, NotFound
+from hmr.importers.items import Notice, Options, Problem
 from hmr.text.names import opening
 from service.cli.base import ask_daemon, command, json_option, printed_as_json
-from service.cli.output import safe, say, table, warn
+from service.cli.output import progress_bar, safe, say, table, warn
 
 if TYPE_CHECKING:
-    from hmr.importers.reading import Line, Reading
+    from hmr.importers.reading import Line
 
 LOT_RECORDS = 100
 LOT_BYTES = 1_000_000
 SAMPLES = 5
 SAMPLE_LENGTH = 200
-# A file can hold a million bad records, and the first few tell the story.
+# A file can hold a million bad records. Only the first are listed; the rest are counted.
 MOST_LISTED = 100
 
 
@@ -70,7 +69,7 @@ def import_(
 
 
 class _Upload:
-    """Sends lines in lots, and adds the replies up."""
+    """Sends lines in batches, and sums the replies into one report."""
 
     def __init__(self, label: str, dry_run: bool) -> None:
         self._label, self._dry_run = label, dry_run
@@ -127,45 +126,28 @@ class _Upload:
 
 
 def _import(path: Path, dry_run: bool, options: Json) -> Json:
-    from hmr.importers.items import Notice, Options, Problem
     from hmr.importers.reading import Reading
 
-    upload = _Upload(str(path.resolve()), dry_run)
-    with Reading(path, Options(**options)) as reading, _progress(reading) as show_progress:
-        for item in reading:
-            if isinstance(item, Problem):
-                upload.fail(*item)
-            elif isinstance(item, Notice):
-                upload.warn(": ".join(item))
-            else:
-                upload.add(item)
-            if upload.is_full:
-                upload.send(more=True)
-                show_progress()
-        upload.send(more=False)
-    return {"formats": dict(reading.formats), "files_left_out": reading.files_left_out, **upload.report}
-
-
-@contextmanager
-def _progress(reading: "Reading") -> Iterator[Callable[[], None]]:
-    from rich.console import Console
-    from rich.progress import Progress
-
-    started = False
-
-    def show() -> None:
-        nonlocal started
-        started = True
-        bar.update(task, completed=reading.done)
-
+    upload, started = _Upload(str(path.resolve()), dry_run), False
     try:
-        with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
-            task = bar.add_task("Importing", total=reading.size)
-            yield show
+        with Reading(path, Options(**options)) as reading, progress_bar("Importing") as show_progress:
+            for item in reading:
+                if isinstance(item, Problem):
+                    upload.fail(*item)
+                elif isinstance(item, Notice):
+                    upload.warn(": ".join(item))
+                else:
+                    upload.add(item)
+                if upload.is_full:
+                    upload.send(more=True)
+                    started = True
+                    show_progress(reading.done, reading.size)
+            upload.send(more=False)
     except (KeyboardInterrupt, HMRError):
         if started:
             warn("Stopped part of the way. Run the same command again to go on: nothing comes in twice.")
         raise
+    return {"formats": dict(reading.formats), "files_left_out": reading.files_left_out, **upload.report}
 
 
 def _masked(value: Any) -> Any:
@@ -207,15 +189,10 @@ def _counted(counts: Json) -> str:
 def _list(as_json: bool) -> None:
     reply = ask_daemon("GET /imports")
     if not printed_as_json(reply, as_json):
-        rows = [
-            (
-                each["id"],
-                each["started_at"][:19],
-                _counted(each) + ("" if each["finished"] else ", unfinished"),
-                each["label"],
-            )
-            for each in reply["imports"]
-        ]
+        rows = []
+        for each in reply["imports"]:
+            brought_in = _counted(each) + ("" if each["finished"] else ", unfinished")
+            rows.append((each["id"], each["started_at"][:19], brought_in, each["label"]))
         table(["id", "started (UTC)", "brought in", "from"], rows, "Nothing has been imported.")
 
 
@@ -229,6 +206,3 @@ def _undo(import_id: str | None, yes: bool, as_json: bool) -> None:
     reply = ask_daemon("POST /import/undo", import_id=import_id)
     if not printed_as_json(reply, as_json):
         say(f"Erased {_counted(reply)}.")
-
-
-COMMANDS = [import_]

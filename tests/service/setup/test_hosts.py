@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from service.wiring import login
-from service.wiring.jsonc import Document
+from service.setup import autostart
+from service.setup.jsonc import Document
 from tests.support.cli import hmr
 
 CONFIGS = {
@@ -134,7 +134,7 @@ def test_the_login_service(home, programs):
 
 
 def test_the_launchd_job(programs):
-    job = login.manager("darwin")
+    job = autostart.manager("darwin")
     assert "serve" in plistlib.loads(job.definition())["ProgramArguments"]
     job.enable(now=True)
     assert f"bootstrap gui/{os.getuid()} {job.path}" in (programs / "calls").read_text()

@@ -1,4 +1,4 @@
-"""Commands that take the memory out, and keep it safe: export, backup, restore and the key."""
+"""The `export`, `backup`, `restore` and `key` commands."""
 
 import codecs
 import os
@@ -159,7 +159,7 @@ def _unused(path: Path) -> Path:
 
 @contextmanager
 def _writing(path: Path) -> Iterator[BinaryIO]:
-    """A file appears only once it is whole. A device or a pipe is written as it is."""
+    """A regular file is replaced atomically. A device or a pipe is written directly."""
     is_device = path.exists() and not path.is_file()
     with (
         _explained(path),
@@ -174,9 +174,6 @@ def _explained(place: object) -> Iterator[None]:
     try:
         yield
     except BrokenPipeError:
-        raise  # A reader such as `head` has had enough, and click ends quietly.
+        raise  # A reader such as `head` closed the pipe, and click exits quietly.
     except OSError as error:
         raise click.ClickException(safe(f"Cannot write {place}: {error.strerror}.")) from None
-
-
-COMMANDS = [export, backup, restore, key]

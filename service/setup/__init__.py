@@ -1,0 +1,1 @@
+"""What `hmr setup` and `hmr service` do: edit the agent hosts' configs, and start the daemon at login."""

@@ -1,1 +1,0 @@
-"""Connects agent hosts to HMR, and HMR to the login service manager."""
