@@ -14,7 +14,6 @@ from typing import Any
 from service import installation
 from service.setup.file_changes import Change, edited_file, whole_file
 from service.setup.jsonc import Document
-from service.setup.toml import with_table
 
 NAME = "hmr"
 HOOK_EVENTS = ("SessionStart", "UserPromptSubmit")
@@ -135,6 +134,8 @@ def _pruned(document: Document, paths: list[tuple[str, ...]], original: str | No
 
 
 def _edit_toml(host: Host, remove: bool, text: str, original: str | None) -> str | None:
+    from service.setup.toml import with_table  # tomlkit is slow to import, and every command imports this module.
+
     servers = tomllib.loads(text).get(host.servers[0])
     held = servers.get(NAME) if isinstance(servers, dict) else None
     edited = with_table(text, (host.servers[0], NAME), None if remove else _entry(held))

@@ -1,9 +1,10 @@
 """Adds and removes one table of a TOML file, and checks that nothing else changed meaning."""
 
-import json
 import re
 import tomllib
 from typing import Any
+
+import tomlkit
 
 
 def with_table(text: str, path: tuple[str, str], entry: dict[str, Any] | None) -> str:
@@ -15,7 +16,8 @@ def with_table(text: str, path: tuple[str, str], entry: dict[str, Any] | None) -
     if tables.get(name) == entry:
         return text
     wanted[parent] = {key: value for key, value in (tables | {name: entry}).items() if value is not None}
-    # tomlkit moves comments, and can put a new header above top-level keys. So it is only for inline tables.
+    # tomlkit is only the second choice. It deletes the comments that follow a removed table, and after a dotted
+    # key such as `mcp_servers.a.command` it puts the new header above the remaining top-level keys.
     for attempt in (_as_a_block, _through_tomlkit):
         try:
             edited = attempt(text, path, entry)
@@ -30,25 +32,18 @@ def _as_a_block(text: str, path: tuple[str, str], entry: dict[str, Any] | None) 
     newline = "\r\n" if "\r\n" in text else "\n"
     header = re.escape(".".join(path))
     # A header and its keys. Comments after the last key belong to whatever follows.
-    text = re.sub(rf"(?m)(?:\r?\n)?^\[{header}(?:\.[\w-]+)?\].*\n?(?:[ \t]*[^\s#\[].*\n?)*", "", text)
+    text = re.sub(rf"(?m)(?:\r?\n)?^\[{header}(?:\.[\w-]+)*\].*\n?(?:[ \t]*[^\s#\[].*\n?)*", "", text)
     if entry is None:
         return text
-    lines = [f"[{'.'.join(path)}]", *(f"{key} = {_inline(value)}" for key, value in entry.items())]
-    return text + newline * bool(text) + newline.join(lines) + newline
-
-
-def _inline(value: Any) -> str:
-    if isinstance(value, dict):
-        return "{ " + ", ".join(f"{json.dumps(key)} = {_inline(member)}" for key, member in value.items()) + " }"
-    return json.dumps(value, ensure_ascii=False)
+    block = tomlkit.dumps({path[0]: {path[1]: entry}}).replace("\n\n", "\n")
+    return text + newline * bool(text) + block.replace("\n", newline)
 
 
 def _through_tomlkit(text: str, path: tuple[str, str], entry: dict[str, Any] | None) -> str:
-    import tomlkit  # Slow to import, and every command imports this module.
-
     document: Any = tomlkit.parse(text)
     if entry is None:
         del document[path[0]][path[1]]
     else:
-        document[path[0]][path[1]] = tomlkit.value(_inline(entry))
+        (table := tomlkit.inline_table()).update(entry)
+        document[path[0]][path[1]] = table
     return tomlkit.dumps(document)

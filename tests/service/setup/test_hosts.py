@@ -185,6 +185,17 @@ def test_toml_keeps_its_meaning_and_its_comments(home, text):
     assert config.read_text().count("#") == text.count("#") + 1
 
 
+def test_what_the_user_added_to_our_toml_table_stays(home):
+    (home / ".codex").mkdir()
+    text = '[mcp_servers.hmr]\ncommand = "old"\n[mcp_servers.hmr.tools.memory_save]\nask = true\n# the look\n[tui]\n'
+    (config := home / ".codex/config.toml").write_text(text)
+    hmr("setup")
+    entry = tomllib.loads(config.read_text())["mcp_servers"]["hmr"]
+    assert (entry["args"][0], entry["tools"]) == ("mcp", {"memory_save": {"ask": True}})
+    hmr("setup", "--remove")
+    assert config.read_text() == "# the look\n[tui]\n"
+
+
 def test_a_skill_that_the_user_changed_is_never_lost(home):
     (skill := home / ".claude/skills/hmr-pin/SKILL.md").parent.mkdir(parents=True)
     skill.write_text("mine")
