@@ -1,4 +1,4 @@
-"""Keeps a CSV cell from running as a formula, by an apostrophe that can be taken off again."""
+"""Prevents CSV formula injection: export adds an apostrophe before a formula, and import removes it."""
 
 import re
 

@@ -3,9 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from hmr.importers.items import Fields, Item, Options, Problem, as_keyword, as_list, as_object, as_text
-from hmr.importers.json_values import read_objects
-from hmr.importers.sources import Source
+from hmr.importers.items import Fields, Item, Problem, as_keyword, as_list, as_object, as_text
 from hmr.importers.turns import Conversation, Turn, branch_to, speaker_of
 
 # The app draws these as links to search results, which the text alone cannot reach.
@@ -16,11 +14,7 @@ def recognises(record: Fields) -> bool:
     return isinstance(record.get("mapping"), dict) and "content" not in record
 
 
-def read(source: Source, options: Options) -> Iterator[Item]:
-    return read_objects(source, _conversation)
-
-
-def _conversation(place: str, record: Fields) -> Iterator[Item]:
+def read_record(place: str, record: Fields) -> Iterator[Item]:
     if not isinstance(mapping := record.get("mapping"), dict):
         yield Problem(place, "is a conversation without `mapping`.")
         return

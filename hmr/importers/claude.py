@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from hmr.importers.items import Fields, Item, Options, Problem, Record, as_object, as_text
-from hmr.importers.json_values import read_objects
-from hmr.importers.sources import Source
+from hmr.importers.items import Fields, Item, Problem, Record, as_object, as_text
 from hmr.importers.turns import Conversation, Turn, branch_to, joined, speaker_of, texts_of
 
 
@@ -13,11 +11,7 @@ def recognises(record: Fields) -> bool:
     return bool({"chat_messages", "conversations_memory", "project_memories"} & set(record))
 
 
-def read(source: Source, options: Options) -> Iterator[Item]:
-    return read_objects(source, _record)
-
-
-def _record(place: str, record: Fields) -> Iterator[Item]:
+def read_record(place: str, record: Fields) -> Iterator[Item]:
     if isinstance(messages := record.get("chat_messages"), list):
         conversation = Conversation("claude", record.get("uuid"), record.get("name"), record.get("created_at"))
         yield from conversation.read(_kept(messages, as_text(record.get("current_leaf_message_uuid"))), _turn)
@@ -43,7 +37,7 @@ def _kept(messages: list[Any], leaf: str) -> list[Any]:
         leaves = [id for id in reversed(by_id) if id not in forks] or list(by_id)
         leaf = max(leaves, key=lambda id: as_text(by_id[id].get("created_at")))
     branch = branch_to(leaf, parents)
-    # What has no id stays in, so that it is read or reported.
+    # Messages without an id are kept, so that they are imported or reported.
     return [by_id[id] for id in branch] + [each for each in messages if not as_text(as_object(each).get("uuid"))]
 
 

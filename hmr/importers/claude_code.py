@@ -1,4 +1,4 @@
-"""Claude Code's transcripts: a log of events, few of which are something said."""
+"""Claude Code's transcripts: an event log, of which only the user's and the assistant's messages are kept."""
 
 import re
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from hmr.importers.dates import when_in_utc
 from hmr.importers.items import Fields, Item, Options, as_keyword, as_object, as_text, attempt, present
-from hmr.importers.json_values import read_objects, sound_objects
+from hmr.importers.json_values import read_objects, valid_objects
 from hmr.importers.sources import Source
 from hmr.importers.turns import Turn, joined, texts_of
 
@@ -45,7 +45,7 @@ class _Transcript:
         self._last_reply_to: dict[str, str] = {}
         self._abandoned: set[str] = set()
         previous = ""
-        for _, event in sound_objects(source):
+        for _, event in valid_objects(source):
             id, parent = _links(event)
             self._title = as_text(event.get("customTitle") or event.get("aiTitle")) or self._title
             # Parallel tool calls and hooks fork the log too, so only something said counts as a rewind.

@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 from hmr.importers.dates import when
 from hmr.importers.items import Fields, as_keyword, as_object, present
-from hmr.importers.turns import MACHINERY, ROLES, joined, texts_of
+from hmr.importers.turns import NON_SPEAKERS, ROLES, joined, texts_of
 from hmr.inputs import MemoryType
 
 # Without spaces, hyphens and underscores. Where a file has two for one field, the earlier wins.
@@ -57,14 +57,14 @@ def times_in(rows: Iterable[tuple[str, Fields]]) -> Iterator[tuple[str, object]]
         yield from ((place, row[name]) for field, name in match(tuple(row)).items() if field in TIMES)
 
 
-def memory_of(row: Fields, order: str | None, text_column: str | None) -> Fields | None:
-    """What has no field of its own is kept in `metadata`."""
+def memory_of(row: Fields, source: str, order: str | None, text_column: str | None) -> Fields | None:
+    """Unknown columns go to `metadata`. Returns None for a system or tool message."""
     matched = match(tuple(row), text_column)
     rest = present({name: value for name, value in row.items() if name not in matched.values()})
     fields = {field: row[name] for field, name in matched.items() if not _is_blank(field, row[name])}
     extra = {plain(name): name for name in rest}
     role = as_keyword(rest.get(extra.get("role", ""), fields.get("speaker")))
-    if role in MACHINERY:
+    if role in NON_SPEAKERS:
         return None
     if "speaker" in fields:
         said_by = fields["speaker"]
@@ -80,7 +80,7 @@ def memory_of(row: Fields, order: str | None, text_column: str | None) -> Fields
     fields = {field: _converted(field, value, order) for field, value in fields.items()}
     if not fields.get("content", "").strip():
         raise ValueError(f"has no text in `{matched.get('content', text_column or 'content')}`.")
-    return fields | {"metadata": rest | as_object(fields.get("metadata"))}
+    return {"source": source} | fields | {"metadata": rest | as_object(fields.get("metadata"))}
 
 
 def tags_of(value: Any) -> Any:

@@ -1,4 +1,4 @@
-"""Times as files spell them: all that `read_time` takes, and counts since an epoch, and 03/04/2026."""
+"""Parses times in imported files: whatever `read_time` takes, Unix times, spreadsheet days and 03/04/2026."""
 
 import re
 from collections.abc import Iterable

@@ -1,11 +1,12 @@
 """Cuts a stream of bytes into lines of text, in bounded memory."""
 
 import codecs
-import json
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-# A memory at its longest, with every character escaped, fits.
+from hmr.text.encoding import unicode_encoding
+
+# Large enough for the longest memory with every character escaped.
 MAX_LINE = 16 * 1024 * 1024
 
 
@@ -26,6 +27,6 @@ def _decoded(chunks: Iterator[bytes]) -> Iterator[str]:
     head = b""
     while len(head) < 4 and (chunk := next(chunks, None)) is not None:
         head += chunk
-    encoding = json.detect_encoding(head)
+    encoding = unicode_encoding(head)
     errors = "surrogateescape" if encoding.startswith("utf-8") else "replace"
     return codecs.iterdecode(chain([head], chunks), encoding, errors)

@@ -1,15 +1,14 @@
-"""Tells a file's format from its content. Its name only settles what the content leaves open."""
+"""The import formats, and how a file's format is detected: by its content first, then by its ending."""
 
 import re
 from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from hmr.importers import chatgpt, claude, claude_code, graph, mem0, notes, objects, original, own_export, tables
-from hmr.importers.items import BadFile, Fields, Item, Options, Problem
-from hmr.importers.json_values import FILLER, LINE_SUFFIXES, values_of
+from hmr.importers import chatgpt, claude, claude_code, legacy_store, mcp_memory, mem0, notes, tables
+from hmr.importers.items import BadFile, Fields, Item, Options, Problem, Record
+from hmr.importers.json_values import FILLER, LINE_SUFFIXES, read_objects, values_of
 from hmr.importers.sources import Source
-from hmr.importers.text import head_of, is_binary
 
 LOOK_AHEAD = 50
 
@@ -20,33 +19,50 @@ class Format(NamedTuple):
 
 
 class Unrecognised(BadFile):
-    """In a folder such a file is passed over. Named by itself, it is refused."""
+    """Skipped when the file is in a folder, and an error when it was named directly."""
 
 
-OWN_EXPORT = Format("HMR export", own_export.read)
-ORIGINAL = Format("original HMR store", original.read)
-OBJECTS = Format("JSON records", objects.read)
-TABLE = Format("CSV", tables.read)
+def _read_own_export(source: Source, options: Options) -> Iterator[Item]:
+    """Passes the lines of `hmr export` on unchanged: the daemon interprets them."""
+    place, ended = "", False
+    for item in read_objects(source, lambda place, record: [Record(place, record)]):
+        place = item.place
+        if isinstance(item, Record):
+            ended = item.fields.get("record") == "end"
+        yield item
+    if not ended:
+        yield Problem(place, "the export is cut short: it has no end line. What came before was read.")
+
+
+def _each_record(read: Callable[[str, Fields], Iterator[Item]]) -> Callable[[Source, Options], Iterator[Item]]:
+    return lambda source, _: read_objects(source, read)
+
+
+OWN_EXPORT = Format("HMR export", _read_own_export)
+LEGACY_STORE = Format("original HMR store", legacy_store.read)
+OBJECTS = Format("JSON records", tables.read_json)
+TABLE = Format("CSV", tables.read_csv)
 NOTES = Format("notes", notes.read)
 
 _BY_RECORD: list[tuple[Callable[[Fields], bool], Format]] = [
-    (own_export.recognises, OWN_EXPORT),
-    (chatgpt.recognises, Format("ChatGPT export", chatgpt.read)),
-    (claude.recognises, Format("Claude export", claude.read)),
+    (lambda record: (record.get("record"), record.get("format")) == ("header", "hmr-export"), OWN_EXPORT),
+    (chatgpt.recognises, Format("ChatGPT export", _each_record(chatgpt.read_record))),
+    (claude.recognises, Format("Claude export", _each_record(claude.read_record))),
     (claude_code.recognises, Format("Claude Code transcript", claude_code.read)),
-    (original.recognises, ORIGINAL),
+    (legacy_store.recognises, LEGACY_STORE),
     (mem0.recognises, Format("mem0", mem0.read)),
-    (graph.recognises, Format("MCP memory graph", graph.read)),
+    (mcp_memory.recognises, Format("MCP memory graph", _each_record(mcp_memory.read_record))),
 ]
 JSON_SUFFIXES = (".json", *LINE_SUFFIXES)
+_CONTROL = re.compile("[\x00-\x08\x0e-\x1a]")
 _JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*"')
 
 
 def detect(source: Source, options: Options) -> Format:
-    head = head_of(source)
+    head = source.head()
     if not head.strip():
         raise Unrecognised("is empty.")
-    if is_binary(head) or head.startswith("%PDF"):
+    if len(_CONTROL.findall(head)) > 2 + len(head) // 50 or head.startswith("%PDF"):
         raise Unrecognised("is not text. Unpack it, or save it as text, CSV or JSON.")
     # A note may well begin with a fenced example of JSON.
     start = head if source.suffix in notes.SUFFIXES else FILLER.sub("", head, count=1)
@@ -73,7 +89,7 @@ def _of_json(source: Source, options: Options) -> Format:
             elif isinstance(found.value, dict):
                 if format := next((format for fits, format in _BY_RECORD if fits(found.value)), None):
                     return format
-                general = general or objects.recognises(found.value, options)
+                general = general or tables.recognises(found.value, options)
     except BadFile as error:
         problem = problem or error.problem
     if general:

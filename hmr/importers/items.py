@@ -1,4 +1,4 @@
-"""What an importer yields, and what it is told."""
+"""The options that an importer takes, and the items that it yields."""
 
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
@@ -21,14 +21,14 @@ class Record(NamedTuple):
 
 
 class Problem(NamedTuple):
-    """Something that should have come in and could not."""
+    """A record or file that could not be imported."""
 
     place: str
     detail: str
 
 
 class Notice(NamedTuple):
-    """Something worth knowing that is no failure."""
+    """A warning, which does not count as a failure."""
 
     place: str
     detail: str

@@ -7,8 +7,7 @@ from typing import Any, NamedTuple, TextIO
 
 from hmr.importers.decoding import MAX_LINE
 from hmr.importers.items import BadFile, Fields, Item, Problem
-from hmr.importers.sources import Source
-from hmr.importers.text import CHUNK, TOO_LONG, head_of, open_text
+from hmr.importers.sources import CHUNK, TOO_LONG, Source
 from hmr.parsing import MAX_DEPTH, is_too_deep
 
 MAX_VALUE = 64 << 20
@@ -32,7 +31,7 @@ class Value(NamedTuple):
 
 def values_of(source: Source) -> Iterator[Value | Problem]:
     read = _by_line if _is_lines(source) else _by_value
-    with open_text(source) as text:
+    with source.text() as text:
         for found in read(text):
             yield Problem(found.place, _TOO_DEEP) if isinstance(found, Value) and is_too_deep(found.value) else found
 
@@ -47,8 +46,8 @@ def read_objects(source: Source, read: Callable[[str, Fields], Iterable[Item]]) 
             yield Problem(found.place, "is not a JSON object.")
 
 
-def sound_objects(source: Source) -> Iterator[tuple[str, Fields]]:
-    """For a first pass. The second one reports what is wrong."""
+def valid_objects(source: Source) -> Iterator[tuple[str, Fields]]:
+    """Skips errors silently. Use it for a first pass: `read_objects` reports them on the second."""
     try:
         for found in values_of(source):
             if isinstance(found, Value) and isinstance(found.value, dict):
@@ -58,7 +57,7 @@ def sound_objects(source: Source) -> Iterator[tuple[str, Fields]]:
 
 
 def _is_lines(source: Source) -> bool:
-    head = head_of(source)
+    head = source.head()
     first, *others = head[_end_of(FILLER, head) :].split("\n", 20)[:20]
     if first.startswith("[") or first.rstrip().endswith(("[", "{")):
         return False
@@ -128,7 +127,7 @@ def _object(cursor: "_Cursor") -> Iterator[Value]:
 class _Cursor:
     """Runs the standard decoder over a window of the file.
 
-    ijson would give up on a whole export at one half of an emoji or one NaN, and it knows no line numbers.
+    ijson is not used because it stops at a NaN, a trailing comma or a raw tab, and its errors give no line number.
     """
 
     def __init__(self, text: TextIO) -> None:

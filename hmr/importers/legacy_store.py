@@ -17,7 +17,7 @@ from hmr.importers.items import (
     present,
     required_text,
 )
-from hmr.importers.json_values import read_objects, sound_objects
+from hmr.importers.json_values import read_objects, valid_objects
 from hmr.importers.sources import Source
 
 # The title that was made up for a memory saved without one, like "Concept 05:43".
@@ -30,7 +30,7 @@ def recognises(record: Fields) -> bool:
 
 
 def store_of(path: PurePosixPath) -> PurePosixPath | None:
-    """The store's folder, if this file gives one away."""
+    """The store's folder, if the path is one that only such a store has."""
     if path.suffix != ".json":
         return None
     if path.name == "schema_version.json":
@@ -46,7 +46,7 @@ def holds_records(inside: PurePosixPath) -> bool:
 
 def saved_at(source: Source) -> str:
     """File names are random, and the newest state must come in last."""
-    for _, record in sound_objects(source):
+    for _, record in valid_objects(source):
         return as_text(record.get("updated_at" if "runtime_id" in record else "created_at"))
     return ""
 

@@ -2,19 +2,13 @@
 
 from collections.abc import Iterator
 
-from hmr.importers.items import Fields, Item, Options, Problem, as_keyword, as_text, attempt, required_text
-from hmr.importers.json_values import read_objects
-from hmr.importers.sources import Source
+from hmr.importers.items import Fields, Item, Problem, as_keyword, as_text, attempt, required_text
 
 SOURCE = "mcp-memory"
 
 
 def recognises(record: Fields) -> bool:
     return bool({"entityType", "relationType"} & set(record)) or {"name", "observations"} <= set(record)
-
-
-def read(source: Source, options: Options) -> Iterator[Item]:
-    return read_objects(source, _record)
 
 
 def relation(start: object, kind: object, end: object) -> Fields:
@@ -24,7 +18,7 @@ def relation(start: object, kind: object, end: object) -> Fields:
     return {"content": f"{subject} {key} {value}", "facts": [fact], "source": SOURCE}
 
 
-def _record(place: str, record: Fields) -> Iterator[Item]:
+def read_record(place: str, record: Fields) -> Iterator[Item]:
     kind = as_keyword(record.get("type"))
     if kind == "relation" or "relationType" in record:
         yield from attempt(place, relation, record.get("from"), record.get("relationType"), record.get("to"))

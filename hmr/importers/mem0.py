@@ -4,7 +4,7 @@ from bisect import insort
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
-from hmr.importers import graph
+from hmr.importers import mcp_memory
 from hmr.importers.dates import when_in_utc
 from hmr.importers.items import (
     BadFile,
@@ -21,9 +21,9 @@ from hmr.importers.items import (
     present,
     required_text,
 )
-from hmr.importers.json_values import read_objects, sound_objects
+from hmr.importers.json_values import read_objects, valid_objects
 from hmr.importers.sources import Source
-from hmr.importers.turns import MACHINERY
+from hmr.importers.turns import NON_SPEAKERS
 
 SORTED_AT_ONCE = 2_000
 
@@ -35,7 +35,7 @@ def recognises(record: Fields) -> bool:
 
 
 def read(source: Source, options: Options) -> Iterator[Item]:
-    users = filter(None, (as_text(record.get("user_id")) for _, record in sound_objects(source)))
+    users = filter(None, (as_text(record.get("user_id")) for _, record in valid_objects(source)))
     first = next(users, None)
     if shared := any(user != first for user in users):
         yield Notice("", "holds several users' memories, so each `user_id` is kept as a speaker of its own.")
@@ -43,7 +43,7 @@ def read(source: Source, options: Options) -> Iterator[Item]:
 
 
 def _by_time(items: Iterator[Item]) -> Iterator[Item]:
-    """A dump is in no order, and a run's turns should be. Sorting a stretch at a time keeps memory bounded."""
+    """Dumps are unsorted, but turns must be saved in order. Sorting within a window keeps memory bounded."""
     held: list[Record] = []
     try:
         for item in items:
@@ -61,8 +61,8 @@ def _by_time(items: Iterator[Item]) -> Iterator[Item]:
 def _fields(record: Fields, shared: bool) -> Fields | None:
     if "relationship" in record:
         target = record.get("target") or record.get("destination")
-        return graph.relation(record.get("source"), record["relationship"], target) | {"source": "mem0"}
-    if (role := as_keyword(record.get("role") or record.get("attributed_to"))) in MACHINERY:
+        return mcp_memory.relation(record.get("source"), record["relationship"], target) | {"source": "mem0"}
+    if (role := as_keyword(record.get("role") or record.get("attributed_to"))) in NON_SPEAKERS:
         return None
     metadata = as_object(record.get("metadata"))
     tags = [*as_list(record.get("categories")), metadata.get("category"), *as_list(metadata.get("tags"))]

@@ -1,23 +1,25 @@
-"""Everything at a path, as lines for `/import`."""
+"""Chooses the files to read at a path, and turns their records into lines for `/import`."""
 
 import json
 import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple, Self
 
 from hmr.errors import BadInput
-from hmr.importers import original, sources
-from hmr.importers.choosing import choose
+from hmr.importers import legacy_store, notes, sources, tables
 from hmr.importers.decoding import MAX_LINE
-from hmr.importers.detection import ORIGINAL, OWN_EXPORT, Format, Unrecognised, detect
+from hmr.importers.formats import JSON_SUFFIXES, LEGACY_STORE, OWN_EXPORT, Format, Unrecognised, detect
 from hmr.importers.items import BadFile, Fields, Notice, Options, Problem, Record
-from hmr.importers.sources import Source
-from hmr.importers.text import TOO_LONG
+from hmr.importers.sources import TOO_LONG, Source
 
-_HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
+_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+_CONVERSATIONS = re.compile(r"conversations(?:[-_ ]?\(?\d+\)?)?\.json", re.IGNORECASE)
+_SUFFIXES = (*JSON_SUFFIXES, *tables.SUFFIXES, *notes.SUFFIXES)
+# Claude Code keeps tool output and subagent logs in these, beside its transcripts.
+_TOOL_FOLDERS = {"tool-results", "subagents"}
 
 
 class Line(NamedTuple):
@@ -26,7 +28,7 @@ class Line(NamedTuple):
     encoded: bytes
 
 
-class Reading:
+class Reader:
     """Enter it, then iterate once. Entering raises an HMRError if the whole path is refused."""
 
     def __init__(self, path: Path, options: Options | None = None) -> None:
@@ -70,7 +72,7 @@ class Reading:
         if not packed and not self._path.is_dir():
             return [self._alone(sources.single_file(self._path))]
         found = list(sources.in_zip(self._path, cleanup) if packed else sources.in_folder(self._path))
-        stored, others = choose(found)
+        stored, others = _choose(found)
         if packed:
             sources.check_zip_limits(self._path, stored + others)
         if not stored and not others:
@@ -79,9 +81,9 @@ class Reading:
             raise BadInput(f"{self._path} holds no Markdown, text, CSV or JSON files.{advice}")
         self.files_left_out = len(found) - len(stored) - len(others)
         for source in others:
-            source.encoding = self._options.encoding
-        stored.sort(key=lambda source: (original.saved_at(source), source.path))
-        return [*((source, ORIGINAL) for source in stored), *((source, None) for source in others)]
+            source.encoding = self._options.encoding or source.encoding
+        stored.sort(key=lambda source: (legacy_store.saved_at(source), source.path))
+        return [*((source, LEGACY_STORE) for source in stored), *((source, None) for source in others)]
 
     def _alone(self, source: Source) -> tuple[Source, Format]:
         source.encoding = self._options.encoding
@@ -120,10 +122,48 @@ def _encoded(record: Record, project: str | None) -> Iterator[Line | Problem | N
     except ValueError:
         yield Problem(record.place, "holds a number that is not finite.")
         return
-    text = _HALF_A_CHARACTER.sub("\ufffd", text)
+    text = _LONE_SURROGATE.sub("\ufffd", text)
     if len(encoded := f"{text}\n".encode()) > MAX_LINE:
         yield Problem(record.place, TOO_LONG)
         return
     if "\ufffd" in text:
         yield Notice(record.place, "has a damaged character, which is kept as \ufffd.")
     yield Line(record.place, fields, encoded)
+
+
+def _choose(sources: list[Source]) -> tuple[list[Source], list[Source]]:
+    """The records of original HMR stores, and the other files to look at."""
+    marked = {store for source in sources if (store := legacy_store.store_of(source.path)) is not None}
+    stored = {source: store for source in sources if (store := _store_holding(source, marked)) is not None}
+    stores = set(stored.values())
+    exports = {source.path.parent for source in sources if _is_chat_export(source)}
+    transcripts = any(source.suffix == ".jsonl" for source in sources)
+
+    def is_wanted(source: Source) -> bool:
+        if _folders_above(source, stores) or (transcripts and _TOOL_FOLDERS.intersection(source.path.parts)):
+            return False
+        if _folders_above(source, exports):
+            # The rest of an export is account details and uploads.
+            return bool(_CONVERSATIONS.fullmatch(source.path.name)) or source.path.name == "memories.json"
+        return source.suffix in _SUFFIXES
+
+    return list(stored), sorted(filter(is_wanted, sources), key=lambda source: source.path.parts)
+
+
+def _folders_above(source: Source, among: set[PurePosixPath]) -> list[PurePosixPath]:
+    return [folder for folder in source.path.parents if folder in among] if among else []
+
+
+def _store_holding(source: Source, stores: set[PurePosixPath]) -> PurePosixPath | None:
+    above = _folders_above(source, stores)
+    return next((store for store in above if legacy_store.holds_records(source.path.relative_to(store))), None)
+
+
+def _is_chat_export(source: Source) -> bool:
+    if not _CONVERSATIONS.fullmatch(source.path.name):
+        return False
+    try:
+        head = source.head()
+    except BadFile:
+        return True  # Reading it will say what is wrong.
+    return '"mapping"' in head or '"chat_messages"' in head

@@ -1,5 +1,6 @@
-"""The files at a path: itself, those in a folder, or the members of a zip, which is read in place."""
+"""Opens the files at a path as text: one file, those in a folder, or the members of a zip, without unpacking it."""
 
+import codecs
 import io
 import os
 import zipfile
@@ -9,19 +10,23 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, TextIO
 
 from hmr.errors import BadInput, TooLarge
+from hmr.importers.decoding import MAX_LINE
 from hmr.importers.items import BadFile
+from hmr.text.encoding import guess_encoding
 
+CHUNK = 1 << 16
+TOO_LONG = f"is longer than the limit of {MAX_LINE >> 20} MiB."
 MAX_UNPACKED = 8 << 30
 MAX_RATIO = 250
 MAX_MEMBERS = 50_000
-# A small file may pack as well as it likes.
+# Below this size, any compression ratio is harmless.
 RATIO_APPLIES_FROM = 4 << 20
 
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError, OverflowError)
-_NEVER_NOTES = {"__MACOSX", "node_modules", "__pycache__"}
+_SKIPPED_FOLDERS = {"__MACOSX", "node_modules", "__pycache__"}
 
 
 @dataclass(eq=False)
@@ -44,18 +49,33 @@ class Source:
         return self.stream.tell() if self.stream and not self.stream.closed else 0
 
     @contextmanager
-    def open(self) -> Iterator[IO[bytes]]:
+    def text(self, *, keep_line_ends: bool = False) -> Iterator[TextIO]:
         try:
-            with self.opener() as self.stream:
-                yield self.stream
+            if not self.encoding:
+                with self.opener() as stream:
+                    self.encoding = guess_encoding(stream)
+            codec = "utf-8-sig" if codecs.lookup(self.encoding).name == "utf-8" else self.encoding
+            self.stream = self.opener()
+            with io.TextIOWrapper(self.stream, codec, "replace", "" if keep_line_ends else None) as text:
+                try:
+                    yield text
+                except UnicodeError:
+                    raise BadFile(f"is not {self.encoding} text. Give its encoding with --encoding.") from None
         except OSError as error:
             raise BadFile(f"cannot be read: {error.strerror or error}.") from None
         except _ZIP_ERRORS:
             raise BadFile("is damaged inside the zip. Download the zip again.") from None
 
-    def head(self) -> bytes:
-        with self.open() as stream:
-            return stream.read(io.DEFAULT_BUFFER_SIZE * 8)
+    def head(self) -> str:
+        with self.text() as text:
+            return text.read(CHUNK)
+
+    def lines(self, *, keep_line_ends: bool = False) -> Iterator[str]:
+        with self.text(keep_line_ends=keep_line_ends) as text:
+            for number, line in enumerate(iter(lambda: text.readline(MAX_LINE + 1), ""), 1):
+                if len(line) > MAX_LINE:
+                    raise BadFile(f"{TOO_LONG} Reading stopped here.", f"line {number}")
+                yield line
 
 
 def is_zip(path: Path) -> bool:
@@ -115,7 +135,7 @@ def _file(path: Path, name: str) -> Source:
 
 
 def _is_hidden(name: str) -> bool:
-    return name.startswith(".") or name in _NEVER_NOTES
+    return name.startswith(".") or name in _SKIPPED_FOLDERS
 
 
 def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:

@@ -1,4 +1,4 @@
-"""CSV and its relatives, as spreadsheets save them."""
+"""Formats with one memory in each row: CSV as spreadsheets save it, and flat JSON objects."""
 
 import csv
 import re
@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from hmr.importers import columns
 from hmr.importers.cells import unguarded
-from hmr.importers.dates import order_of
+from hmr.importers.dates import order_of, when
 from hmr.importers.decoding import MAX_LINE
 from hmr.importers.items import BadFile, Fields, Item, Notice, Options, Problem, Record, attempt
+from hmr.importers.json_values import read_objects, valid_objects
 from hmr.importers.sources import Source
-from hmr.importers.text import head_of, lines_of
 
 SUFFIXES = (".csv", ".tsv")
 HEADER_WITHIN = 30
@@ -39,13 +39,28 @@ def find_header(head: str, options: Options) -> Header | None:
     return best._replace(separator=_NO_SEPARATOR) if best and len(best.names) == 1 else best
 
 
-def read(source: Source, options: Options) -> Iterator[Item]:
-    if not (header := find_header(head_of(source), options)):
+def recognises(record: Fields, options: Options) -> bool:
+    return record.get("record") == "state" or "content" in columns.match(tuple(record), options.text_column)
+
+
+def read_json(source: Source, options: Options) -> Iterator[Item]:
+    order = options.date_order or order_of(columns.times_in(valid_objects(source)))
+
+    def fields(record: Fields) -> Fields | None:
+        if record.get("record") == "state":
+            return record | {"saved_at": when(record.get("saved_at"), order)}
+        return columns.memory_of(record, str(source.path), order, options.text_column)
+
+    yield from read_objects(source, lambda place, record: attempt(place, fields, record))
+
+
+def read_csv(source: Source, options: Options) -> Iterator[Item]:
+    if not (header := find_header(source.head(), options)):
         raise BadFile("changed while it was being read.")
-    order = options.date_order or order_of(columns.times_in(_sound_rows(source, header)))
+    order = options.date_order or order_of(columns.times_in(_valid_rows(source, header)))
     for row in _rows(source, header):
         if isinstance(row, Record):
-            yield from attempt(row.place, _fields, row.fields, source, options._replace(date_order=order))
+            yield from attempt(row.place, columns.memory_of, row.fields, str(source.path), order, options.text_column)
         else:
             yield row
 
@@ -58,13 +73,13 @@ def _candidates(lines: list[str], separator: str, options: Options) -> Iterator[
         except csv.Error:
             continue
         matched = columns.match(tuple(names), options.text_column)
-        # Below a row as wide as itself, a lone "note" is a value and not a column's name.
+        # If an earlier row is as wide, that one is the header, and a lone "note" here is a value.
         if "content" in matched and (len(matched) > 1 or sum(map(bool, names)) > widest):
             yield Header(len(matched), number, separator, names)
         widest = max(widest, sum(map(bool, names)))
 
 
-def _sound_rows(source: Source, header: Header) -> Iterator[Record]:
+def _valid_rows(source: Source, header: Header) -> Iterator[Record]:
     with suppress(BadFile):
         yield from (row for row in _rows(source, header) if isinstance(row, Record))
 
@@ -96,7 +111,7 @@ def _cells(source: Source, header: Header, own: bool) -> Iterator[tuple[str, lis
 
     def lines() -> Iterator[str]:
         nonlocal ended
-        for line in islice(lines_of(source, keep_line_ends=own), header.line, None):
+        for line in islice(source.lines(keep_line_ends=own), header.line, None):
             ended = line.endswith(("\n", "\r"))
             yield line
 
@@ -123,8 +138,3 @@ def _complaint(error: csv.Error) -> str:
     if "end of data" in str(error):
         return "a quote opens here and never closes, or the file is cut short. What came before was read."
     return f"is not valid CSV ({error}). A quote inside quotes must be doubled."
-
-
-def _fields(row: Fields, source: Source, options: Options) -> Fields | None:
-    fields = columns.memory_of(row, options.date_order, options.text_column)
-    return fields and {"source": str(source.path)} | fields

@@ -12,7 +12,7 @@ ROLES = {
     **dict.fromkeys(["user", "human", "me"], "user"),
     **dict.fromkeys(["assistant", "ai", "bot", "model", "gpt", "chatgpt"], "assistant"),
 }
-MACHINERY = {"system", "developer", "tool", "function"}
+NON_SPEAKERS = {"system", "developer", "tool", "function"}
 
 
 class Turn(NamedTuple):
@@ -50,7 +50,7 @@ class Conversation:
 
 def speaker_of(role: object) -> str | None:
     """None for a tool or the system."""
-    if (name := as_keyword(role)) in MACHINERY:
+    if (name := as_keyword(role)) in NON_SPEAKERS:
         return None
     if name not in ROLES:
         raise ValueError(f"has the role {name[:40]!r}, which is neither the user nor the assistant.")

@@ -1,7 +1,6 @@
 """Finds the store's key, or makes a new one."""
 
 import glob
-import json
 import logging
 import re
 import secrets
@@ -13,6 +12,7 @@ from filelock import BaseFileLock, FileLock
 from hmr.errors import CannotOpen, WrongKey
 from hmr.settings import Settings
 from hmr.store.files import make_private_folder, replacing
+from hmr.text.encoding import unicode_encoding
 
 log = logging.getLogger(__name__)
 
@@ -85,7 +85,7 @@ def read_key(path: Path) -> Key:
     with path.open("rb") as file:
         raw = file.read(4097)
     try:
-        secret = raw.decode(json.detect_encoding(raw)).strip()
+        secret = raw.decode(unicode_encoding(raw)).strip()
     except UnicodeDecodeError:
         secret = ""
     if not secret or "\0" in secret or len(raw) > 4096:

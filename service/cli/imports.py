@@ -14,7 +14,7 @@ from service.cli.base import ask_daemon, command, json_option, printed_as_json
 from service.cli.output import progress_bar, safe, say, table, warn
 
 if TYPE_CHECKING:
-    from hmr.importers.reading import Line
+    from hmr.importers.reader import Line
 
 LOT_RECORDS = 100
 LOT_BYTES = 1_000_000
@@ -126,12 +126,12 @@ class _Upload:
 
 
 def _import(path: Path, dry_run: bool, options: Json) -> Json:
-    from hmr.importers.reading import Reading
+    from hmr.importers.reader import Reader
 
     upload, started = _Upload(str(path.resolve()), dry_run), False
     try:
-        with Reading(path, Options(**options)) as reading, progress_bar("Importing") as show_progress:
-            for item in reading:
+        with Reader(path, Options(**options)) as reader, progress_bar("Importing") as show_progress:
+            for item in reader:
                 if isinstance(item, Problem):
                     upload.fail(*item)
                 elif isinstance(item, Notice):
@@ -141,13 +141,13 @@ def _import(path: Path, dry_run: bool, options: Json) -> Json:
                 if upload.is_full:
                     upload.send(more=True)
                     started = True
-                    show_progress(reading.done, reading.size)
+                    show_progress(reader.done, reader.size)
             upload.send(more=False)
     except (KeyboardInterrupt, HMRError):
         if started:
             warn("Stopped part of the way. Run the same command again to go on: nothing comes in twice.")
         raise
-    return {"formats": dict(reading.formats), "files_left_out": reading.files_left_out, **upload.report}
+    return {"formats": dict(reader.formats), "files_left_out": reader.files_left_out, **upload.report}
 
 
 def _masked(value: Any) -> Any:

@@ -1,12 +1,12 @@
 """Commands that save, find and look after memories."""
 
-import json
 import sys
 from pathlib import Path
 
 import click
 
 from hmr.connection import Json
+from hmr.text.encoding import unicode_encoding
 from service.cli.base import ask_daemon, command, json_option, printed_as_json, project_option
 from service.cli.output import say, table, warn
 from service.project import project_of
@@ -220,7 +220,7 @@ def state(goal: str | None, plan: tuple[str, ...], listed: bool, project: str | 
 def _piped() -> str:
     raw = sys.stdin.buffer.read()
     try:
-        return raw.decode(json.detect_encoding(raw)).replace("\r\n", "\n").rstrip("\n")
+        return raw.decode(unicode_encoding(raw)).replace("\r\n", "\n").rstrip("\n")
     except UnicodeDecodeError as error:
         raise click.UsageError(f"Standard input is not UTF-8 (byte {error.start}). Convert it first.") from None
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from hmr.errors import BadInput
 from hmr.store.files import replacing
+from hmr.text.encoding import unicode_encoding
 from service import installation
 
 BACKUP = ".hmr-backup"
@@ -51,7 +52,7 @@ def edited_file(path: Path, what: str, edit: Callable[[str, str | None], str | N
     except OSError as error:
         raise BadInput(f"{path} was left alone: {error.strerror}.") from None
     backup = path.with_name(path.name + BACKUP)
-    encoding = json.detect_encoding(raw)
+    encoding = unicode_encoding(raw)
     try:
         text = raw.decode(encoding)
         new = edit(text, backup.read_bytes().decode(encoding, "replace") if backup.exists() else None)

@@ -1,6 +1,5 @@
 """Reads a request's body or query string into plain values, within the limits."""
 
-import json
 from collections.abc import AsyncIterator
 from typing import Any
 
@@ -9,6 +8,7 @@ from starlette.requests import Request
 
 from hmr.errors import NotJson, TooLarge
 from hmr.parsing import json_object
+from hmr.text.encoding import unicode_encoding
 
 MAX_BODY = 8 * 1024 * 1024
 STALL_SECONDS = 60.0
@@ -39,7 +39,7 @@ async def read_body(request: Request) -> bytes:
 def parse_body(body: bytes) -> dict[str, Any]:
     try:
         # PowerShell writes UTF-16, and Notepad a byte-order mark.
-        text = body.decode(json.detect_encoding(body))
+        text = body.decode(unicode_encoding(body))
     except UnicodeDecodeError as error:
         raise NotJson(f"The body is not UTF-8 (byte {error.start}). Save or send it as UTF-8.") from None
     return json_object(text, "body") if text.strip() else {}

@@ -5,18 +5,18 @@ import zipfile
 from types import SimpleNamespace
 
 from hmr.importers.items import Notice, Options, Problem
-from hmr.importers.reading import Line, Reading
+from hmr.importers.reader import Line, Reader
 
 NOON = 1_772_712_000  # 2026-03-05T12:00:00Z
 
 
 def read(path, **options):
-    with Reading(path, Options(**options)) as reading:
-        items = list(reading)
+    with Reader(path, Options(**options)) as reader:
+        items = list(reader)
     records = [json.loads(item.encoded) for item in items if isinstance(item, Line)]
     return SimpleNamespace(
-        formats=list(reading.formats),
-        left_out=reading.files_left_out,
+        formats=list(reader.formats),
+        left_out=reader.files_left_out,
         records=records,
         contents=[record.get("content") for record in records],
         problems=[": ".join(item) for item in items if isinstance(item, Problem)],

@@ -98,5 +98,5 @@ def test_yaml_aliases_are_not_expanded(imported):
 
 def test_a_long_note_reads_the_same_in_parts(imported, monkeypatch):
     whole = imported(NOTE + "\n" + "".join(f"- item {at}\n  goes on\n" for at in range(100)))
-    monkeypatch.setattr("hmr.importers.blocks.PART", 450)
+    monkeypatch.setattr("hmr.importers.notes.PART", 450)
     assert imported(NOTE + "\n" + "".join(f"- item {at}\n  goes on\n" for at in range(100))) == whole

@@ -5,7 +5,7 @@ import zipfile
 import pytest
 
 from hmr.errors import BadInput, TooLarge
-from hmr.importers.reading import Reading
+from hmr.importers.reader import Reader
 from tests.hmr.importers.samples import FILES, as_lines, chatgpt, event, pack, read, said, write
 
 
@@ -135,11 +135,11 @@ def test_memory_does_not_grow_with_the_file(tmp_path, make):
     def peak(turns):
         path = write(tmp_path / "big", make(turns))
         tracemalloc.start()
-        with Reading(path) as reading:
-            progress = [reading.done for number, _ in enumerate(reading) if number == turns // 2]
+        with Reader(path) as reader:
+            progress = [reader.done for number, _ in enumerate(reader) if number == turns // 2]
         used = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-        assert 0 < progress[0] < reading.done == path.stat().st_size
+        assert 0 < progress[0] < reader.done == path.stat().st_size
         return used
 
     assert peak(2_000) < peak(400) + 200_000

@@ -40,6 +40,10 @@ def test_a_table_reads_the_same_however_it_was_saved(imported, saved):
     ("text", "encoding"),
     [
         ("Zoë", "cp1252"),
+        ("José", "cp1252"),
+        ("BMW café", "cp1252"),
+        ("Привет", "cp1251"),
+        ("我住在北京", "gb18030"),
         ("Señor Müller paid 5 € for crème brûlée", "cp1252"),
         ("Встреча перенесена на четверг, потому что зал занят", "cp1251"),
         ("下周三在杭州开会，请带上去年的报告和预算。", "gb18030"),
