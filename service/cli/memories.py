@@ -1,12 +1,12 @@
 """Commands that save, find and look after memories."""
 
-import json
 import sys
 from pathlib import Path
 
 import click
 
 from hmr.connection import Json
+from hmr.text.encoding import unicode_encoding
 from service.cli.base import ask_daemon, command, json_option, printed_as_json, project_option
 from service.cli.output import say, table, warn
 from service.project import project_of
@@ -220,7 +220,7 @@ def state(goal: str | None, plan: tuple[str, ...], listed: bool, project: str | 
 def _piped() -> str:
     raw = sys.stdin.buffer.read()
     try:
-        return raw.decode(json.detect_encoding(raw)).replace("\r\n", "\n").rstrip("\n")
+        return raw.decode(unicode_encoding(raw)).replace("\r\n", "\n").rstrip("\n")
     except UnicodeDecodeError as error:
         raise click.UsageError(f"Standard input is not UTF-8 (byte {error.start}). Convert it first.") from None
 
@@ -242,6 +242,3 @@ def _slot(fact: Json) -> str:
 def _mention_questions(reply: Json) -> None:
     for question in reply["questions_to_consider"]:
         warn(f"{question['text']}\n  hmr questions {question['id']} replace|keep_old|keep_both")
-
-
-COMMANDS = [save, recall, ask, list_memories, show, history, changes, pin, unpin, forget, questions, state]

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from service.wiring import login
-from service.wiring.jsonc import Document
+from service.setup import autostart
+from service.setup.jsonc import Document
 from tests.support.cli import hmr
 
 CONFIGS = {
@@ -134,7 +134,7 @@ def test_the_login_service(home, programs):
 
 
 def test_the_launchd_job(programs):
-    job = login.manager("darwin")
+    job = autostart.manager("darwin")
     assert "serve" in plistlib.loads(job.definition())["ProgramArguments"]
     job.enable(now=True)
     assert f"bootstrap gui/{os.getuid()} {job.path}" in (programs / "calls").read_text()
@@ -183,6 +183,17 @@ def test_toml_keeps_its_meaning_and_its_comments(home, text):
     hmr("setup", "--remove")
     assert tomllib.loads(config.read_text()) == after | {"later": {}}
     assert config.read_text().count("#") == text.count("#") + 1
+
+
+def test_what_the_user_added_to_our_toml_table_stays(home):
+    (home / ".codex").mkdir()
+    text = '[mcp_servers.hmr]\ncommand = "old"\n[mcp_servers.hmr.tools.memory_save]\nask = true\n# the look\n[tui]\n'
+    (config := home / ".codex/config.toml").write_text(text)
+    hmr("setup")
+    entry = tomllib.loads(config.read_text())["mcp_servers"]["hmr"]
+    assert (entry["args"][0], entry["tools"]) == ("mcp", {"memory_save": {"ask": True}})
+    hmr("setup", "--remove")
+    assert config.read_text() == "# the look\n[tui]\n"
 
 
 def test_a_skill_that_the_user_changed_is_never_lost(home):
