@@ -79,12 +79,12 @@ def examples_of(suite, store, strangers, reranker):
         hmr.wait_for_embedder()
         lots = (IngestBatch(items=store.items[at : at + 100]) for at in range(0, len(store.items), 100))
         ids = [saved.id for lot in lots for saved in hmr.ingest_batch(lot).results]
-        workspace, searcher = hmr._workspace, hmr._searcher
-        with workspace.read():
-            position = {key: ids.index(name) for key, name in workspace.db.rows("SELECT key, id FROM memories")}
+        reader, searcher = hmr._reader, hmr._searcher
+        with reader.view() as timeline:
+            position = {key: ids.index(name) for key, name in timeline.db.rows("SELECT key, id FROM memories")}
         for question in store.questions + [each._replace(evidence=frozenset()) for each in strangers]:
             search = searcher.prepare(Recall(query=question.text, asked_at=question.asked_at))
-            with workspace.read() as timeline:
+            with reader.view() as timeline:
                 evidence = searcher.evidence(search, timeline)
                 keys = candidates.gather(evidence, 10)
                 measured, readings = signals.measure(evidence, keys), None

@@ -30,8 +30,8 @@ def main():
     folder = lifetime.kept_store(options.stores.absolute(), options.size, options.data)
     with MemoryStore(lifetime.settings_of(folder)) as store:
         store.wait_for_embedder()
-        index = store._workspace.index
-        queries = store._workspace.embedding.documents(corpus.questions(options.data)[:300]).vectors
+        index = store._index
+        queries = store._embedding.documents(corpus.questions(options.data)[:300]).vectors
         while not store.health().synced:
             time.sleep(0.1)
     # The store is closed, so the deletes below reach only this copy in memory.

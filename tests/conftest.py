@@ -30,6 +30,13 @@ def pytest_addoption(parser):
     parser.addoption("--long", action="store_true", help="run the fault tests at full length")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"real_api", "launch", "browser"} & set(item.fixturenames):
+            item.add_marker(pytest.mark.real)
+
+
 @pytest.fixture
 def length(request):
     """Chooses between a short run's value and a long one's."""

@@ -14,8 +14,8 @@ import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
 from sentence_transformers import CrossEncoder, SentenceTransformer
 
-from hmr.models.network import MANIFEST, ONNX_FILE, TOKENIZER, Floats, Manifest, OnnxNetwork
 from hmr.models.embedder import unit
+from hmr.models.network import MANIFEST, ONNX_FILE, TOKENIZER, Floats, Manifest, OnnxNetwork
 
 # Unlike the traced example in length and number, so a shape frozen into the graph shows up.
 SAMPLES = [

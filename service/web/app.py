@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+import anyio
 from starlette.applications import Starlette
 from starlette.middleware import Middleware
 from starlette.requests import Request
@@ -27,12 +28,14 @@ def make_app(store: MemoryStore) -> Starlette:
     mcp = McpRoute(store)
     routes.append(Route("/mcp", mcp))
     token = store.settings.token
-    return Starlette(
+    app = Starlette(
         routes=routes,
         lifespan=mcp.lifespan,
         middleware=[Middleware(Guard, token=token.get_secret_value() if token else None)],
         exception_handlers=HANDLERS,
     )
+    app.state.writers = anyio.CapacityLimiter(WRITER_THREADS)
+    return app
 
 
 def _route(store: MemoryStore, path: str, methods: dict[str, Operation]) -> Route:

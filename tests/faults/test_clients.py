@@ -53,7 +53,7 @@ def test_exports_and_backups_leave_no_connection_behind(api):
         gc.collect()
         return sum(type(each) is Database for each in gc.get_objects())
 
-    api.save("Jam")
+    api.fresh(api.save("Jam"))  # A read leaves one connection in the pool, for the next.
     before = connections()
     assert b"Jam" in api.http.get("/export").content
     api.post("/backup")

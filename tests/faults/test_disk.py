@@ -5,7 +5,7 @@ import random
 import shutil
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import psutil
@@ -130,7 +130,7 @@ def test_no_bad_page_is_read_or_copied_as_zeros(start, folder, tmp_path):
     database, copy, key = folder / "memory.db", tmp_path / "copy.db", keys.read_key(Settings().key_file)
 
     def read(path):
-        with connections.frozen(path, key) as db:
+        with closing(connections.connect(path, key, "mode=ro")) as db, db.explained():
             return [row.content for row in memories.every(db)]
 
     assert read(database) == texts

@@ -63,9 +63,10 @@ class TwoClocks(RuleBasedStateMachine):
         source = str(len(self.moments))
         saved = self.store.save_fact(SaveFact(key="k", value=value, source=source, **period, **fields))
         if saved.created:
-            memory = self.store._workspace.db.value("SELECT id FROM memories WHERE source = ?", [source])
+            with self.store._reader.view() as timeline:
+                memory = timeline.db.value("SELECT id FROM memories WHERE source = ?", [source])
             self.said.append(Said(len(self.moments), memory, value, start, end, fields["many"]))
-        self.moments.append(to_datetime(self.store._workspace.clock.now()))
+        self.moments.append(to_datetime(self.store._reader.clock.now()))
 
     @rule(
         value=st.sampled_from(["red", "green", "blue"]),

@@ -52,7 +52,7 @@ def test_a_bad_file_is_rebuilt(start, folder, tmp_path, caplog, damage):
 def test_an_erased_vector_is_in_no_later_file(api, folder):
     doomed, *_ = api.save_all(["zebra crossing", *NOTES])
     until((folder / "memory.hnsw").exists)
-    key = bytes.fromhex(api.store._workspace.db.meta("index_key"))
+    key = api.store._index._key
 
     def nearest_in_file():
         state = graph_file.read(folder / "memory.hnsw", key)
@@ -72,7 +72,7 @@ def test_the_graph_agrees_with_a_scan_under_filters(start):
     for thousand in range(3):
         api.save_all([f"w{thousand}x{number}" for number in range(1000)])
     api.wait_until_synced()
-    index, random = api.store._workspace.index, np.random.default_rng(1)
+    index, random = api.store._index, np.random.default_rng(1)
     for share in (1, 0.5, 0.05, 0.001):
         allowed = (random.random(index.catalog.size) < share) & (index.catalog["memory"] > 0)
         keys, query = np.flatnonzero(allowed), word_vector(f"query {share}", width=16)
@@ -90,7 +90,7 @@ def test_the_graph_refuses_what_would_crash_hnswlib():
 
 def test_common_words_stay_current_in_the_cache(api):
     first, *_ = api.save_all(NOTES)
-    keywords = api.store._workspace.index.keywords
+    keywords = api.store._index.keywords
     assert len(keywords.postings("note").keys) == 60
     api.save("note after note")
     assert keywords.postings("note").counts.tolist() == [1] * 60 + [2]
@@ -100,4 +100,4 @@ def test_common_words_stay_current_in_the_cache(api):
 
 def test_a_term_read_during_a_write_counts_the_new_passage_once(api):
     api.save("Staging runs on port 8080")
-    assert api.store._workspace.index.keywords.postings("stage").keys.tolist() == [1]
+    assert api.store._index.keywords.postings("stage").keys.tolist() == [1]

@@ -63,7 +63,7 @@ def test_another_real_model_of_the_same_width(start):
     api.close()
     api = start(real=True, st_model="all-MiniLM-L12-v2")
     assert api.health()["status"] == "degraded"
-    embedding = api.store._workspace.embedding
+    embedding = api.store._embedding
     assert not embedding.stored.recognises(embedding.live.probes[0])
     api.recall("boat", 409)
     api.post("/reindex")

@@ -1,8 +1,8 @@
 import pytest
-from hmr.index.splitting import PASSAGE_BYTES, spans
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hmr.text.sentences import PASSAGE_BYTES, passage_spans
 from hmr.text.words import query_terms, terms
 from tests.support.embedders import FakeEmbedder
 
@@ -62,6 +62,6 @@ def test_query_terms_are_index_terms(text):
 @given(st.lists(st.sampled_from(["word ", "End. ", "\n", "字" * 90, "x" * 700, " " * 700, "Dr. Who! "]), max_size=40))
 def test_passages_cover_every_word_once(pieces):
     text = "".join(pieces)
-    found = spans(text)
+    found = passage_spans(text)
     assert "".join("".join(text[start:end].split()) for start, end in found) == "".join(text.split())
     assert all(len(text[start:end].encode()) <= PASSAGE_BYTES for start, end in found)

@@ -110,7 +110,7 @@ def test_doctor_names_the_remedy(daemon, start, home):
     assert "reindex" in hmr("doctor", expect=1).output
     hmr("reindex")
     assert "index\tok" in hmr("doctor").output
-    api.store._workspace.db.damaged = True
+    api.store._monitor.connections.damaged.set()
     assert "store\tFAULT\tThe database is damaged" in hmr("doctor", expect=1).output
 
 

@@ -6,11 +6,20 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hmr.extraction.rule_extractor import read
-from hmr.extraction.rule_judge import judge
+from hmr.extraction.protocols import Note
+from hmr.extraction.rule_extractor import RuleExtractor
+from hmr.extraction.rule_judge import RuleJudge
 
 DOC = (Path(__file__).parents[3] / "docs/understanding.md").read_text("utf-8")
 DOCUMENTED = re.findall(r"^\| (.+) \| (.+) \| (\w+) \| (.+) \|$", DOC, re.MULTILINE)[1:]
+
+
+def read(text, speaker, day):
+    return RuleExtractor().extract(Note(text, speaker, day))
+
+
+def judge(old, new):
+    return RuleJudge().judge([(old, new)])[0]
 
 
 def facts(text, speaker=None):

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from hmr import inputs
 from hmr.importers import decoding
+from hmr.operations import imports
 from tests.support.api import contents
 
 TURNS = [
@@ -107,7 +108,7 @@ def test_taking_back_spares_what_was_made_immutable_since(api):
 
 
 def test_a_large_import_is_found_at_once_and_understood_afterwards(api, monkeypatch):
-    monkeypatch.setattr(importing, "MAX_BATCH", 10)
+    monkeypatch.setattr(imports, "MAX_BATCH", 10)
     bring(api, [*({"content": f"Jar {number} holds plums"} for number in range(60)), *TURNS])
     assert api.found("jar 57")[0] == "Jar 57 holds plums"
     api.wait_until_synced()

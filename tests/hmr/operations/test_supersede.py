@@ -144,7 +144,7 @@ def test_editing_or_erasing_the_change_takes_it_back(api, first, second):
 
 def test_a_large_batch_is_read_even_across_a_restart(start):
     api = start()
-    api.store._backlog.close()
+    api.store._jobs.stop()
     api.save_all(["I live in Seattle.", *(f"filler {number}" for number in range(60)), "I moved to Denver."])
     assert (api.health()["synced"], api.holding()) == (False, [])
     api.close()

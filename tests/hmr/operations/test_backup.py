@@ -5,14 +5,15 @@ from pathlib import Path
 import pytest
 
 from hmr import inputs
+from hmr.operations import backup
 from tests.support.api import contents, until
 from tests.support.cli import hmr
 
 
 @pytest.fixture(autouse=True)
 def eager(monkeypatch):
-    monkeypatch.setattr(keeper, "AFTER_START_SECONDS", 0)
-    monkeypatch.setattr(keeper, "LOOK_SECONDS", 0.01)
+    monkeypatch.setattr(backup, "AFTER_START_SECONDS", 0)
+    monkeypatch.setattr(backup, "LOOK_SECONDS", 0.01)
 
 
 def backups(api):
