@@ -17,6 +17,8 @@ from service.web.mcp_route import McpRoute
 from service.web.operations import Operation
 from service.web.routes import OPERATIONS
 
+WRITER_THREADS = 16
+
 
 def make_app(store: MemoryStore) -> Starlette:
     by_path: dict[str, dict[str, Operation]] = defaultdict(dict)

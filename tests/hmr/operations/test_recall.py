@@ -121,3 +121,12 @@ def test_deep_falls_back_and_says_so(start, tmp_path):
     assert contents(reply["memories"]) == api.found("boiler")
     assert "fell back to fast" in reply["reasoning"]
     assert "HMR_CACHE_PATH" in reply["warnings"][0]
+
+
+def test_a_speaker_in_another_project_sways_nothing(api):
+    api.save("Rust builds need the nightly toolchain.", project="engine")
+    before = api.recall("How does Rust build?", project="engine")
+    api.save("Morning!", speaker="Rust", project="novel")
+    after = api.recall("How does Rust build?", project="engine")
+    assert (after["reasoning"], after["memories"]) == (before["reasoning"], before["memories"])
+    assert "favoured what Rust said" in api.recall("How does Rust build?", project="novel")["reasoning"]

@@ -105,3 +105,11 @@ def test_untrusted_text_is_kept_apart(api):
     assert api.holding() == ["Leeds"]
     assert api.found("home Mars") == ["Home is Leeds"]
     assert api.found("home Mars", include_untrusted=True)[0] == "Home is Mars"
+
+
+def test_a_long_source_is_stored_once(api):
+    facts = [{"key": f"key{number}", "value": "plums"} for number in range(200)]
+    saved = api.save("plums", source="s" * 100_000, facts=facts)
+    assert (len(saved["source"]), saved["facts"][0]["citation"]["source"]) == (100_000, "s" * 1000)
+    assert api.post("/backup")["bytes"] < 1_000_000
+    assert "source" in api.save("plums", 413, source="s" * 1_000_001)["detail"]
