@@ -103,7 +103,9 @@ def test_a_damaged_database_is_reported_left_untouched_and_restored(start, folde
         shutil.copytree(folder, tmp_path / "sound")
     sound, database, met = (tmp_path / "sound/memory.db").read_bytes(), folder / "memory.db", 0
     pages = len(sound) // 4096
-    for page in random.Random(3).sample(range(pages), length(5, pages)):
+    for page in random.Random(3).sample(range(pages), pages):
+        if met == length(3, pages):
+            break
         shutil.rmtree(folder)
         shutil.copytree(tmp_path / "sound", folder)
         database.write_bytes(with_a_bad_page(sound, page))
@@ -115,7 +117,7 @@ def test_a_damaged_database_is_reported_left_untouched_and_restored(start, folde
         api = start()
         assert contents(api.get("/memories")["memories"]) == notes[::-1]
         api.close()
-    assert met
+    assert met >= 3
 
 
 def with_a_bad_page(sound, page):

@@ -30,7 +30,7 @@ def test_one_text_that_the_embedder_refuses_holds_up_no_other(daemon, model_serv
     until(lambda: api.get("/status")["index"]["vectors"] == 9 and set_aside(api) == [("embed", saved[-1]["id"])])
     api.wait_until_synced()
     assert api.health()["status"] == "ok"
-    assert saved[-1]["id"] in hmr("doctor", code=1)
+    assert saved[-1]["id"] in hmr("doctor", expect=1).output
     recalled = api.recall("poison")
     assert (recalled["memories"][0]["id"], "takes other text" in recalled["warnings"][0]) == (saved[-1]["id"], True)
     api.post("/reindex")

@@ -2,15 +2,20 @@
 
 import tempfile
 from pathlib import Path
+from random import Random
 from typing import NamedTuple
+from unittest import mock
 
-from hypothesis import settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from hmr import MemoryStore, Settings
+from hmr.facts import periods
+from hmr.facts.periods import Slot
 from hmr.inputs import FactHistory, FindFacts, Recall, SaveFact
-from hmr.times import to_datetime
+from hmr.store.claims import Claim
+from hmr.times import FOREVER, to_datetime
 from tests.support.embedders import FakeEmbedder
 
 YEARS = range(2000, 2008)
@@ -132,3 +137,33 @@ class TwoClocks(RuleBasedStateMachine):
 
 TestTwoClocks = TwoClocks.TestCase
 TestTwoClocks.settings = settings(max_examples=40, stateful_step_count=15)
+
+
+@st.composite
+def histories(draw):
+    """Mostly open single values, as real slots are, with some that end, are one of many, or are cut by a link."""
+    found, cuts, random = [], {}, Random(draw(st.integers()))
+    rare, many = random.choice([0, 0.03, 0.2]), random.choice([0, 0, 0.1, 1])
+    for number in range(random.randrange(1, 70)):
+        start = random.randrange(100)
+        end = start + random.randrange(1, 15) if random.random() < rare else FOREVER
+        said = {"value": random.choice("abcd"), "many": random.random() < many, "valid_from": start, "valid_to": end}
+        numbered = {"key": number, "id": f"fact_{number}", "memory": number, "recorded_at": number}
+        found.append(Claim(**dict.fromkeys(Claim._fields) | said | numbered))
+        if random.random() < rare:
+            cuts[f"fact_{number}"] = start + random.randrange(-1, 10)
+    return found, cuts
+
+
+@given(histories())
+def test_the_claims_around_one_give_the_same_answers_as_its_whole_slot(history):
+    (*known, new), cuts = history
+
+    def answers():
+        slot, effect = Slot(known, cuts), Slot(known, cuts).effect_of(new)
+        found = [(slot.periods_of(claim), slot.shares(claim)) for claim in known]
+        return effect, [[vars(period) for period in runs + shares] for runs, shares in found]
+
+    with mock.patch.object(periods, "_REACHES", ()):
+        whole = answers()
+    assert answers() == whole
