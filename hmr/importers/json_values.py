@@ -1,4 +1,7 @@
-"""The records of a JSON or JSON Lines file, one in memory at a time."""
+"""The records of a JSON or JSON Lines file, one in memory at a time.
+
+ijson, the usual library, stops at a NaN or a raw tab in a string, and turns half an emoji into "?" without a word.
+"""
 
 import json
 import re
