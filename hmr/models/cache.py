@@ -16,7 +16,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from hmr.errors import ModelUnavailable
-from hmr.models.network import MANIFEST, Manifest, Network, OnnxNetwork, TorchNetwork
+from hmr.models.network import ADAPTER, MANIFEST, JudgeNetwork, Manifest, Network, OnnxNetwork, TorchNetwork
 
 log = logging.getLogger(__name__)
 
@@ -35,6 +35,8 @@ def load_network(kind: str, name: str, cache: Path) -> Network:
         manifest = Manifest(**json.loads((folder / MANIFEST).read_text("utf-8")))
     except OSError as error:
         raise ModelUnavailable(f"Cannot keep {name} in {cache}: {error.strerror}. Check HMR_CACHE_PATH.") from error
+    if kind == "judge":
+        return JudgeNetwork(folder, manifest)
     return (TorchNetwork if manifest.form == "torch" else OnnxNetwork)(folder, manifest)
 
 
@@ -43,6 +45,8 @@ def _folder_name(kind: str, name: str) -> str:
     if Path(name).is_dir():
         # A local model can be replaced under the same name.
         identity += [(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in _files(Path(name))]
+    if kind == "judge":
+        identity.append(hashlib.sha256(ADAPTER.read_bytes()).hexdigest())
     digest = hashlib.sha256(repr(identity).encode()).hexdigest()[:12]
     return re.sub(r"[^\w.-]", "_", Path(name).name)[:60] + "-" + digest
 

@@ -1,0 +1,1 @@
+"""Trains the judge and chooses its cut-offs. Not part of the wheel."""

@@ -1,0 +1,83 @@
+"""The judge's examples, split into a part to train on and a part to choose cut-offs on."""
+
+import json
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from hmr import Settings
+from hmr.models.cache import load_network
+from hmr.models.embedder import unit
+
+BASE = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
+DATA = Path(__file__).with_name("data")
+HELD_OUT_STORES = 4
+# The keys of a line's later notes, and how each stands to the line's first note.
+LABELS = {
+    "replaces": "replaces",
+    "partly": "partly",
+    "same": "same",
+    "coexists": "coexists",
+    "coexists2": "coexists",
+    "near": "coexists",
+}
+
+
+class Pair(NamedTuple):
+    later: str
+    earlier: str
+    label: str
+
+
+class Store:
+    """Notes in the order in which they were saved. A note is known by its position."""
+
+    def __init__(self, path: Path) -> None:
+        self.notes = read(path)
+        embedder = load_network("embedder", EMBEDDER, Settings().cache_path)
+        vectors = unit(embedder.run([note["text"] for note in self.notes]))
+        self.cosine = vectors @ vectors.T
+
+    def pair(self, later: int, earlier: int) -> Pair:
+        new, old = self.notes[later], self.notes[earlier]
+        label = next((key for key in ("replaces", "partly", "same") if old["id"] in new.get(key, ())), "coexists")
+        return Pair(new["text"], old["text"], label)
+
+    def nearest(self, later: int) -> list[int]:
+        """The earlier notes of the same project, nearest first."""
+        earlier = [at for at in range(later) if self.notes[at]["project"] == self.notes[later]["project"]]
+        return sorted(earlier, key=lambda at: -self.cosine[later, at])
+
+    def examples(self, neighbours: int, floor: float) -> Iterator[Pair]:
+        """Every labelled pair, and as negatives each note's nearest notes that still hold."""
+        changed: set[int] = set()
+        for later in range(len(self.notes)):
+            holding = [at for at in self.nearest(later) if at not in changed]
+            for rank, earlier in enumerate(holding):
+                pair = self.pair(later, earlier)
+                if pair.label != "coexists" or (rank < neighbours and self.cosine[later, earlier] >= floor):
+                    yield pair
+                # A changed note makes no safe negative: later notes may contradict it without listing it.
+                if pair.label in ("replaces", "partly"):
+                    changed.add(earlier)
+
+
+def read(path: Path) -> list[dict]:
+    return [json.loads(line) for line in path.read_text("utf-8").splitlines()]
+
+
+def lines(*, held_out: bool) -> list[dict]:
+    """A tenth of the lines is held out, by a hash of the first note, so new data moves no line across."""
+    every = [line for path in sorted(DATA.glob("pairs/*.jsonl")) for line in read(path)]
+    return [line for line in every if (zlib.crc32(line["first"].encode()) % 10 == 0) == held_out]
+
+
+def pairs(line: dict) -> dict[str, Pair]:
+    return {key: Pair(line[key], line["first"], label) for key, label in LABELS.items() if line.get(key)}
+
+
+def stores(*, held_out: bool) -> list[Store]:
+    paths = sorted(DATA.glob("stores/*.jsonl"), key=lambda path: zlib.crc32(path.name.encode()))
+    return [Store(path) for path in (paths[:HELD_OUT_STORES] if held_out else paths[HELD_OUT_STORES:])]
