@@ -11,8 +11,8 @@ import torch
 from safetensors.torch import save_file
 
 from hmr import Settings
-from hmr.models.compiler import Judge
-from hmr.models.network import ADAPTER
+from hmr.models.judge_compiler import Judge
+from hmr.models.judge_network import ADAPTER
 from training import data
 from training.data import Pair
 
@@ -32,15 +32,17 @@ MATRICES = [
 BATCH = 16
 LEARNING_RATE = 1e-3
 WARM_UP = 0.05
-# The share of the examples that is seen a second time.
-REVIEW = 0.25
+EPOCHS = 2
 # Replaces, coexists and same. A partial change should mark the older note, and not retire it.
 TARGETS = {"replaces": (1, 0, 0), "coexists": (0, 1, 0), "same": (0, 0, 1), "partly": (0.5, 0.5, 0)}
 
 
 def examples() -> list[Pair]:
-    found = [pair for line in data.lines(held_out=False) for pair in data.pairs(line).values()]
-    found += [pair for store in data.stores(held_out=False) for pair in store.examples(neighbours=2, floor=0.3)]
+    lines = data.lines(held_out=False)
+    found = [pair for line in lines for pair in data.pairs(line).values()]
+    # In a store, news of a change also meets the loose neighbours of the note that it replaces.
+    found += [Pair(line["replaces"], line["near"], "coexists") for line in lines if "near" in line]
+    found += [pair for store in data.stores(held_out=False) for pair in store.examples(neighbours=3, floor=0.3)]
     return found
 
 
@@ -60,20 +62,14 @@ def save(adapter: dict[str, torch.Tensor], path: Path) -> None:
 
 
 def train(judge: Judge, pairs: list[Pair], checkpoint: Path) -> None:
-    """One pass over all the pairs, and a second over some of them."""
-    first_pass = len(pairs) // BATCH
-    steps = first_pass + int(first_pass * REVIEW)
+    queue = [pair for _ in range(EPOCHS) for pair in random.sample(pairs, len(pairs))]
+    steps = len(queue) // BATCH
     optimizer = torch.optim.AdamW(judge.adapter.values(), LEARNING_RATE)
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimizer, lambda step: min((step + 1) / (WARM_UP * steps), 1 - step / steps)
     )
-    queue = random.sample(pairs, first_pass * BATCH)
     losses: list[float] = []
     for step in range(steps):
-        if step == first_pass:
-            # Hard pairs are likelier to be drawn. The hardest alone would be mostly the doubtful labels.
-            drawn = torch.multinomial(torch.tensor(losses).clamp(0.05, 1), (steps - step) * BATCH).tolist()
-            queue += [queue[at] for at in random.sample(drawn, len(drawn))]
         batch = queue[step * BATCH : (step + 1) * BATCH]
         logits = judge(*(judge.embed((pair.later, pair.earlier)) for pair in batch))
         targets = torch.tensor([TARGETS[pair.label] for pair in batch], dtype=torch.float)

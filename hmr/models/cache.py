@@ -12,18 +12,24 @@ import subprocess
 import sys
 import zlib
 from pathlib import Path
+from typing import Literal, overload
 
 from filelock import FileLock
 
 from hmr.errors import ModelUnavailable
-from hmr.models.network import ADAPTER, MANIFEST, JudgeNetwork, Manifest, Network, OnnxNetwork, TorchNetwork
+from hmr.models.judge_network import ADAPTER, JudgeNetwork
+from hmr.models.network import MANIFEST, Manifest, Network, OnnxNetwork, TorchNetwork
 
 log = logging.getLogger(__name__)
 
 CHECKSUM = "checksum"
 
 
-def load_network(kind: str, name: str, cache: Path) -> Network:
+@overload
+def load_network(kind: Literal["judge"], name: str, cache: Path) -> JudgeNetwork: ...  # type: ignore[overload-overlap]
+@overload
+def load_network(kind: str, name: str, cache: Path) -> Network: ...
+def load_network(kind: str, name: str, cache: Path) -> Network | JudgeNetwork:
     """Load a model by hub name or folder, compiling it first if the cache has no sound copy."""
     try:
         folder = cache / "models" / _folder_name(kind, name)
@@ -76,9 +82,10 @@ def _compile(kind: str, name: str, folder: Path) -> None:
         shutil.rmtree(abandoned, ignore_errors=True)
     draft = folder.with_name(f"{folder.name}.{os.getpid()}.part")
     draft.mkdir()
+    compiler = "hmr.models.judge_compiler" if kind == "judge" else "hmr.models.compiler"
     environment = {key: value for key, value in os.environ.items() if not key.startswith("HMR_")}
     with subprocess.Popen(
-        [sys.executable, "-P", "-m", "hmr.models.compiler", kind, name, str(draft)],
+        [sys.executable, "-P", "-m", compiler, kind, name, str(draft)],
         env=environment | {"HF_HUB_DISABLE_TELEMETRY": "1"},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
