@@ -145,6 +145,7 @@ def build(judge: Judge, folder: Path) -> Manifest:
         dynamo=False,
     )
     model = onnx.load(target)
+    constants_to_initializers(model.graph)
     quantize_in_blocks(model)
     # From a file of their own, the runtime loads the weights without a second copy.
     onnx.save(model, target, save_as_external_data=True, location="weights")
@@ -165,6 +166,16 @@ def save_vocabulary(tokenizer: Any, folder: Path) -> None:
     np.save(folder / SCORES, scores)
     del description["model"]["vocab"][JudgeNetwork.UNKNOWN + 1 :]
     (folder / TOKENIZER).write_text(json.dumps(description | {"added_tokens": []}), "utf-8")
+
+
+def constants_to_initializers(graph: onnx.GraphProto) -> None:
+    """Tracing records weights that are not module parameters as nodes, which cannot go in a file of their own."""
+    for at in reversed(range(len(graph.node))):
+        node = graph.node[at]
+        if node.op_type == "Constant" and len(node.attribute[0].t.dims) > 1:
+            graph.initializer.append(node.attribute[0].t)
+            graph.initializer[-1].name = node.output[0]
+            del graph.node[at]
 
 
 def quantize_in_blocks(model: onnx.ModelProto) -> None:
