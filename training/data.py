@@ -2,13 +2,13 @@
 
 import json
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from hmr import Settings
 from hmr.models.cache import load_network
-from hmr.models.embedder import unit
+from hmr.models.embedder import Floats, unit
 
 BASE = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -24,6 +24,8 @@ LABELS = {
     "near": "coexists",
 }
 
+Row = dict[str, Any]
+
 
 class Pair(NamedTuple):
     later: str
@@ -34,10 +36,9 @@ class Pair(NamedTuple):
 class Store:
     """Notes in the order in which they were saved. A note is known by its position."""
 
-    def __init__(self, path: Path) -> None:
-        self.notes = read(path)
-        embedder = load_network("embedder", EMBEDDER, Settings().cache_path)
-        vectors = unit(embedder.run([note["text"] for note in self.notes]))
+    def __init__(self, notes: list[Row]) -> None:
+        self.notes = notes
+        vectors = embed([note["text"] for note in notes])
         self.cosine = vectors @ vectors.T
 
     def pair(self, later: int, earlier: int) -> Pair:
@@ -64,20 +65,24 @@ class Store:
                     changed.add(earlier)
 
 
-def read(path: Path) -> list[dict]:
+def embed(texts: Sequence[str]) -> Floats:
+    return unit(load_network("embedder", EMBEDDER, Settings().cache_path).run(texts))
+
+
+def read(path: Path) -> list[Row]:
     return [json.loads(line) for line in path.read_text("utf-8").splitlines()]
 
 
-def lines(*, held_out: bool) -> list[dict]:
+def lines(*, held_out: bool) -> list[Row]:
     """A tenth of the lines is held out, by a hash of the first note, so new data moves no line across."""
     every = [line for path in sorted(DATA.glob("pairs/*.jsonl")) for line in read(path)]
     return [line for line in every if (zlib.crc32(line["first"].encode()) % 10 == 0) == held_out]
 
 
-def pairs(line: dict) -> dict[str, Pair]:
+def pairs(line: Row) -> dict[str, Pair]:
     return {key: Pair(line[key], line["first"], label) for key, label in LABELS.items() if line.get(key)}
 
 
 def stores(*, held_out: bool) -> list[Store]:
     paths = sorted(DATA.glob("stores/*.jsonl"), key=lambda path: zlib.crc32(path.name.encode()))
-    return [Store(path) for path in (paths[:HELD_OUT_STORES] if held_out else paths[HELD_OUT_STORES:])]
+    return [Store(read(path)) for path in (paths[:HELD_OUT_STORES] if held_out else paths[HELD_OUT_STORES:])]

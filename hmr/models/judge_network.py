@@ -1,9 +1,10 @@
-"""Runs the compiled judge."""
+"""Runs the compiled judge, and reads its cut-offs."""
 
 import math
+import tomllib
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +12,31 @@ from numpy.typing import NDArray
 from hmr.models.network import ONNX_FILE, TOKENIZER, Manifest, Sample
 
 ADAPTER = Path(__file__).with_name("judge.safetensors")
+CUTOFFS = Path(__file__).with_name("judge.toml")
 PIECES, SCORES, EMBEDDINGS = "pieces.txt", "scores.npy", "embeddings.fp16"
+
+
+class Cutoffs(NamedTuple):
+    """How to use the judge. `judge.toml` explains each field."""
+
+    base: str
+    neighbours: int
+    floor: float
+    sure: float
+    likely: float
+    same: float
+
+
+def load_cutoffs() -> Cutoffs:
+    return Cutoffs(**tomllib.loads(CUTOFFS.read_text("utf-8")))
+
+
+class Chances(NamedTuple):
+    """How a later note stands to an earlier one. The three add up to 1."""
+
+    replaces: float
+    coexists: float
+    same: float
 
 
 class JudgeNetwork:
@@ -46,6 +71,10 @@ class JudgeNetwork:
     def run(self, samples: Sequence[Sample]) -> NDArray[np.float32]:
         """One pair at a time, on the calling thread, so no pair affects another."""
         return np.array([self._run_pair(self.tokens(*sample)) for sample in samples], np.float32).reshape(-1, 3)
+
+    def compare(self, later: str, earlier: str) -> Chances:
+        odds = np.exp(self.run([(later, earlier)])[0].astype(np.float64))
+        return Chances(*(odds / odds.sum()).tolist())
 
     def reads_whole(self, later: str, earlier: str) -> bool:
         """False if the verdict would miss something: the end of a long note, or characters that the model lacks."""

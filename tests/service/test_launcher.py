@@ -93,6 +93,7 @@ def test_the_wheel_holds_a_whole_daemon(launch, model_server, tmp_path, home):
     subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path / "installed")
+        assert {"hmr/models/judge.safetensors", "hmr/models/judge.toml"} <= set(wheel.namelist())
     daemon = launch(
         PYTHONPATH=str(tmp_path / "installed"), PYTHONDONTWRITEBYTECODE="", **model_server.environment
     ).ready()
