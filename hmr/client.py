@@ -54,6 +54,9 @@ class Client:
     def restore(self, memory_id: str) -> records.Edited:
         return self._call(records.Edited, "POST /memories/{id}/restore", None, memory_id)
 
+    def replace(self, memory_id: str, request: inputs.Replace) -> records.Edited:
+        return self._call(records.Edited, "POST /memories/{id}/replace", request, memory_id)
+
     def delete(self, memory_id: str) -> records.Deleted:
         return self._call(records.Deleted, "DELETE /memories/{id}", None, memory_id)
 

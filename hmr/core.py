@@ -24,6 +24,7 @@ from hmr.operations.backup import Backups
 from hmr.operations.embed import Indexer
 from hmr.operations.extract_queued import QueuedExtraction
 from hmr.operations.imports import Importer
+from hmr.operations.judge import Judging
 from hmr.operations.mentions import Mentions
 from hmr.operations.pipeline import Pipeline
 from hmr.operations.recall import Searcher
@@ -72,15 +73,18 @@ class MemoryStore:
         extractors: dict[Queue, Extractor] = {"rules": rules, "model": model} if model else {"rules": rules}
 
         comparer = Comparer(index, embedding, rules, RuleJudge())
-        self._pipeline = Pipeline(writer, index, embedding, extractors, comparer, jobs.give_way)
-        mentions = Mentions(writer, partial(jobs.wake, "mentions"))
-        self._searcher = Searcher(reader, index, embedding, reranker, mentions)
-        self._answerer = Answerer(reader, index.catalog, self._searcher, model)
+        self._pipeline = Pipeline(writer, index, embedding, extractors, comparer, jobs.give_way, judged=settings.judge)
         self._indexer = indexer = Indexer(reader, writer, index, embedding, jobs)
+        self._judging = judging = Judging(settings, reader, writer, index, embedding, indexer, comparer, jobs)
+        mentions = Mentions(writer, partial(jobs.wake, "mentions"))
+        self._searcher = Searcher(reader, index, embedding, reranker, mentions, judging, jobs)
+        self._answerer = Answerer(reader, index.catalog, self._searcher, model)
         self._reindexer = Reindexer(writer, indexer, embedding, jobs.give_way)
         self._backups = Backups(connections, reader, writer, index, settings.backups)
         queued = QueuedExtraction(reader, self._pipeline, index, embedding, indexer, jobs)
-        self._monitor = Monitor(connections, reader, index, embedding, jobs, indexer, self._reindexer, queued, reranker)
+        self._monitor = Monitor(
+            connections, reader, index, embedding, jobs, indexer, self._reindexer, queued, reranker, judging
+        )
 
         stack.callback(writer.close)
         stack.callback(jobs.stop)
@@ -94,6 +98,7 @@ class MemoryStore:
                 "backups": self._backups.step,
                 "log": writer.tend_log,
                 **({"model": queued.model_step} if model else {}),
+                **({"judge": judging.step} if settings.judge else {}),
             }
         )
 
@@ -142,13 +147,11 @@ class MemoryStore:
 
     def recall(self, request: inputs.Recall | str) -> records.Recalled:
         """Find the memories that hold at the time asked about, best first."""
-        with self._jobs.serving():
-            return self._searcher.find(inputs.Recall.of(request)).reply
+        return self._searcher.find(inputs.Recall.of(request)).reply
 
     def query(self, request: inputs.Recall | str) -> records.Answer:
         """Answer a question with exact quotes, or with None when memory doesn't hold an answer."""
-        with self._jobs.serving():
-            return self._answerer.answer(inputs.Recall.of(request))
+        return self._answerer.answer(inputs.Recall.of(request))
 
     def context(self, request: inputs.Context) -> records.Briefing:
         """A short briefing for the start of a conversation."""
@@ -181,8 +184,12 @@ class MemoryStore:
             return edit.edit(self._reader, self._pipeline, memory_id, request)
 
     def restore(self, memory_id: str) -> records.Edited:
-        """Undo the supersession of a memory."""
+        """Rule that a memory is still true: undo its supersession, and take off any mark."""
         return edit.restore(self._writer, memory_id)
+
+    def replace(self, memory_id: str, request: inputs.Replace) -> records.Edited:
+        """Retire a memory in favour of another that is already stored."""
+        return edit.replace(self._writer, memory_id, request)
 
     def delete(self, memory_id: str) -> records.Deleted:
         """Erase a memory, its versions and its facts for good."""
@@ -229,7 +236,9 @@ class MemoryStore:
             return records.Settled(memories=pair, warnings=request.notices())
 
     def consolidate(self, request: inputs.Consolidate) -> records.Consolidated:
-        """Promote, archive, and ask about near-repeats."""
+        """Promote, archive, and ask about near-repeats. Or, with `judge`, look for outdated notes."""
+        if request.judge:
+            return consolidate.judge_stored(self._writer, self._judging, request)
         return consolidate.consolidate(self._reader, self._writer, self._index, request)
 
     def undo_consolidation(self, request: inputs.Undo) -> records.Consolidated:

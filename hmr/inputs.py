@@ -257,12 +257,19 @@ class Context(InProject):
     max_chars: int = Field(default=4_000, ge=1)
 
 
+class Replace(Input):
+    by: Text
+    confirm: bool = False
+
+
 class Settle(Input):
     resolution: Resolution
 
 
 class Consolidate(Input):
     dry_run: bool = False
+    judge: bool = False
+    cursor: Annotated[str, Field(pattern=r"^run_[0-9a-f]{1,32}-[0-9]{1,12}$")] | None = None
 
 
 class Undo(Input):

@@ -80,6 +80,7 @@ class Memory(Record):
     status: Status
     superseded_by: str | None
     superseded_reason: str | None
+    outdated_by: str | None = None
     facts: list[Fact]
 
 
@@ -87,9 +88,18 @@ class Edited(Warned, Memory):
     questions_to_consider: list[Question] = []
 
 
+class Related(Record):
+    """A near memory that still holds. `content` is its opening."""
+
+    id: str
+    content: str
+    occurred_at: datetime
+
+
 class Saved(Edited):
     created: bool
     superseded: list[str] = []
+    related: list[Related] = []
 
 
 class SavedBatch(Warned):
@@ -107,6 +117,8 @@ class Hit(Memory):
     truncated: bool
     start: int
     end: int
+    times_said: int = 1
+    """It stands for this many memories that say the same."""
     explain: dict[str, float] | None = _when_set()
 
 
@@ -200,8 +212,11 @@ class Briefing(Warned):
     memory_ids: list[str]
 
 
+ActionKind = Literal["promote", "archive", "ask", "retire", "mark", "group"]
+
+
 class Action(Record):
-    action: Literal["promote", "archive", "ask"]
+    action: ActionKind
     memory_ids: list[str]
     reason: str
 
@@ -210,6 +225,7 @@ class Consolidated(Warned):
     run_id: str | None
     dry_run: bool
     actions: list[Action]
+    next_cursor: str | None = _when_set()
 
 
 class State(Record):
@@ -313,6 +329,11 @@ class SetAside(Record):
     retry_at: datetime
 
 
+class JudgeStatus(Record):
+    state: Literal["loading", "ready", "unavailable", "off"]
+    detail: str
+
+
 class Report(Health):
     pid: int
     storage_path: str
@@ -324,3 +345,4 @@ class Report(Health):
     background: dict[str, int]
     backups: list[str]
     set_aside: list[SetAside] = []
+    judge: JudgeStatus | None = None

@@ -253,6 +253,8 @@ def _new_value(frame: Frame, roles: Roles) -> Frame | None:
         is_an_outing = verb == "go" and is_self(frame.subject) and bool(target)
         if is_an_outing or not (kind in MEASURED or roles["from"] or (kind in KINDS and (thing or not target))):
             return None
+    if thing and any(letter.isdigit() for word in frame.subject for letter in word.text):
+        return None  # "Ticket 4471 bumped the limit to 5" is a record of what that ticket did.
     if thing and thing[0].low in ("his", "her", "their", "its") and frame.subject:
         thing = [*frame.subject, thing[0]._replace(text="'s", low="'s"), *thing[1:]]
     # In "switched jobs to…" the object only names the attribute.

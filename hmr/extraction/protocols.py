@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from typing import NamedTuple, Protocol, TypeVar
+from typing import Literal, NamedTuple, Protocol, TypeVar
 
 from hmr.extraction.statements import Statement
 
@@ -20,16 +20,6 @@ class Extraction:
     statements: list[Statement] = field(default_factory=list)
     complete: bool = True
     """The text says nothing else, so it stops being true when its statements do."""
-    # What can be said of the asserted clauses even where no statement could be made of them.
-    terms: frozenset[str] = frozenset()
-    subject_names: frozenset[str] = frozenset()
-    labels: frozenset[str] = frozenset()
-    """What tells "room 1" from "room 2" at the start of a note."""
-    standing: bool = False
-    eventful: bool = False
-    changed: bool = False
-    adding: bool = False
-    about_self: bool = False
 
 
 class Extractor(Protocol):
@@ -38,7 +28,8 @@ class Extractor(Protocol):
 
 
 class Verdict(NamedTuple):
-    sure: bool
+    outcome: Literal["replaces", "outdates", "restates"]
+    """`outdates` is for a change that is only likely, or that leaves part of the earlier one true."""
     reason: str
 
 
@@ -47,4 +38,4 @@ Judged = TypeVar("Judged", contravariant=True)
 
 class Judge(Protocol[Judged]):
     def judge(self, pairs: Sequence[tuple[Judged, Judged]]) -> Sequence[Verdict | None]:
-        """For each earlier and later one: whether the later replaces it, or None if both can hold."""
+        """For each earlier and later one: how the later stands to it, or None if they just hold side by side."""

@@ -6,20 +6,31 @@ from datetime import date
 from functools import lru_cache
 
 from hmr.extraction import clauses
-from hmr.extraction.clauses import Clause
+from hmr.extraction.clauses import WAS, Clause
 from hmr.extraction.frames import begin_frame, change_frame, state_frame, tells_of_a_change
 from hmr.extraction.protocols import Extraction, Note
 from hmr.extraction.statements import Statement, as_employer, named
-from hmr.extraction.vocabulary import CLAUSE, SUBJECTS, Word, Words, content_of, is_name, is_self, scope_of, words_of
+from hmr.extraction.vocabulary import (
+    CLAUSE,
+    SUBJECTS,
+    Word,
+    Words,
+    is_name,
+    is_number,
+    is_self,
+    tag,
+    words_of,
+)
 from hmr.text.dates import Days, find_dates
 from hmr.text.sentences import Span, sentences
-from hmr.text.words import is_english
+from hmr.text.words import find_value, is_english
 
 # People say what is true of them in a few sentences. Past this, it is a document.
 MOST_CHARS = 4000
 LONGEST_SENTENCE = 45
 SMALL_TALK = 3
 _QUOTES = ('"', "“", "”")
+_DENYING = ("negating", "ended", "instead_of", "not_standing")
 _MACHINES = ("assistant", "system", "tool", "ai")
 
 
@@ -36,11 +47,38 @@ def _read(text: str, speaker: str | None, today: date) -> Extraction:
     for span in sentences(text):
         reader.read_sentence(span)
     extraction = reader.extraction
-    extraction.labels = frozenset(
-        word for word in text.lower().split()[1:-1][:2] if any(map(str.isdigit, word)) and word[-1].isdigit()
-    )
     extraction.complete &= bool(extraction.statements) and len(text) < MOST_CHARS
+    if not extraction.complete:
+        # In a note that says more than the rules can read, they often misread the rest too.
+        extraction.statements = [each for each in extraction.statements if each.single or _is_about_the_user(each)]
     return extraction
+
+
+def _is_about_the_user(statement: Statement) -> bool:
+    return statement.personal and not statement.scope - statement.topic
+
+
+def puts_in_doubt(old: str, new: str, value: str) -> bool:
+    """Whether an edit that kept a value has set a denial, or another name or number, in the sentence with it."""
+    before, after = (_words_around(text, value) for text in (old, new))
+    known = {word.low for word in [*before, *words_of(value, 0, min(len(value), MOST_CHARS))]}
+    added = [word for word in after if word.low not in known]
+    denies = any(CLAUSE[cue].find(after) and not CLAUSE[cue].find(before) for cue in _DENYING)
+    rivals = (
+        word
+        for word in added
+        if is_number(word)
+        or (word.text[0].isupper() and is_name(word) and (word.start > after[0].start or not tag(word)))
+    )
+    return bool(before) and (denies or any(rivals) or any(word.low in WAS for word in added))
+
+
+def _words_around(text: str, value: str) -> list[Word]:
+    if not (found := find_value(text, value)):
+        return []
+    offset = max(0, found.start() - MOST_CHARS // 10)
+    near = text[offset : found.end() + MOST_CHARS // 10]
+    return words_of(near, *next((span for span in sentences(near) if found.start() - offset < span[1]), (0, 0)))
 
 
 class _Reader:
@@ -80,8 +118,6 @@ class _Reader:
             if hypothetical:
                 continue
             if clause is None:
-                self.extraction.terms |= content_of(part)
-                self.extraction.standing |= len(parts) == 1 and len(part) > SMALL_TALK
                 self.extraction.complete &= len(part) <= SMALL_TALK
                 continue
             self._take_up_subject(clause, same_sentence=at > 0)
@@ -106,7 +142,6 @@ class _Reader:
         timing = take_timing(self._text, clause, self._today)
         if timing.passing:
             return False
-        self._note(clause)
         frame, rest = begin_frame(clause)
         found = change_frame(frame, clause, rest) if tells_of_a_change(clause) else state_frame(frame, clause, rest)
         statement = found and named(found, self._text, self._me)
@@ -120,21 +155,6 @@ class _Reader:
         stated.append(statement)
         self.extraction.complete &= not found.says_more
         return True
-
-    def _note(self, clause: Clause) -> None:
-        extraction = self.extraction
-        was_a_state = clause.past and clause.verb is None
-        extraction.terms |= scope_of(
-            " ".join(word.low for word in [*clause.subject, *filter(None, [clause.verb]), *clause.rest])
-        )
-        extraction.subject_names |= content_of(
-            word for word in clause.subject if is_name(word._replace(text=word.low))
-        ) - {"user"}
-        extraction.standing |= not clause.past
-        extraction.eventful |= clause.past and not was_a_state and not clause.negated
-        extraction.changed |= clause.changed
-        extraction.adding |= clause.adding
-        extraction.about_self |= is_self(clause.subject)
 
 
 def _is_replaced_by(ending: Statement, statement: Statement) -> bool:
@@ -176,11 +196,19 @@ def take_timing(text: str, clause: Clause, today: date) -> Timing:
         for_a_while = bool(CLAUSE["passing_days"].length_at(words, first)) or words[first].low in ("this", "next")
         # "I switched today" lasts. "Standup was moved today" may not.
         if lead or (happened and not is_the_value and not (clause.passive and for_a_while)):
+            if lead and words[first - lead].low != "since":
+                days = _nearest(text[offset + start : offset + end], days, today)
             timing.since, clause.changed = days, True
-            timing.passing |= days.start > today
+            timing.passing |= days.start > today and not lead
             gone = words[first - (lead or before in ("in", "on", "at")) : last]
             clause.subject = [word for word in clause.subject if word not in gone]
             clause.rest = [word for word in clause.rest if word not in gone]
         elif for_a_while and not is_the_value and (clause.passive or not clause.past):
             timing.passing = True
     return timing
+
+
+def _nearest(spelled: str, days: Days, today: date) -> Days:
+    """Said on 30 November, "effective 1 December" is tomorrow, and "effective 1 November" has passed."""
+    readings = [days, *(mention.days for mention in find_dates(spelled, today, ahead=True))]
+    return min(readings, key=lambda each: abs(each.start - today))

@@ -1,9 +1,9 @@
-"""Decides by rules whether a later note replaces an earlier one."""
+"""Decides by rules whether a later statement replaces an earlier one. What they aren't sure of is the trained judge's."""
 
 from collections.abc import Sequence
 
 from hmr.extraction.frames import BECOME, END
-from hmr.extraction.protocols import Extraction, Verdict
+from hmr.extraction.protocols import Verdict
 from hmr.extraction.statements import Statement
 from hmr.extraction.vocabulary import KIND_GROUPS, KINDS, MEASURED, NOUNS, VERBS, scope_of
 
@@ -20,52 +20,26 @@ def _verdict(old: Statement, new: Statement) -> Verdict | None:
     if new.adding:
         return None
     if _names_as_former(old, new):
-        return Verdict(True, f"it names “{old.value}” as what was replaced")
+        return Verdict("replaces", f"it names “{old.value}” as what was replaced")
     if _takes_charge(old, new):
-        return Verdict(True, f"it puts {new.subject} in place of {old.subject}")
+        return Verdict("replaces", f"it puts {new.subject} in place of {old.subject}")
     if old.negated != new.negated:
         sure, reason = _denial(old, new), "it says the opposite"
-    elif old.negated or about_different_things(old, new) or _same_value(old, new):
+    elif old.negated or _about_different_things(old, new) or _same_value(old, new):
         return None
     else:
         sure = _attribute_rivalry(old, new) if old.attribute or new.attribute else _rivalry(old, new)
         reason = f"it gives “{new.value}” in place of “{old.value}”"
-    if sure is None:
-        return None
-    return Verdict(sure and (new.changed or not (old.one_of_several or old.adding)), reason)
+    return Verdict("replaces", reason) if sure and (new.changed or not (old.one_of_several or old.adding)) else None
 
 
-def about_different_things(old: Statement, new: Statement) -> bool:
+def _about_different_things(old: Statement, new: Statement) -> bool:
     """Each names something that the other doesn't, or they are about different people."""
     if not (old.scope <= new.scope or new.scope <= old.scope):
         return True
     subjects = old.scope - old.topic, new.scope - new.topic
     of_people = (old.personal and new.personal) or not all(subjects)
     return old.scope != new.scope and subjects[0] != subjects[1] and of_people
-
-
-def can_both_hold(old: Statement, new: Statement) -> bool:
-    """Positive evidence that there is nothing to ask."""
-    if new.adding or (old.negated and new.negated):
-        return True
-    if old.personal and new.personal and about_different_things(old, new) and old.subject != new.subject:
-        return True
-    if new.relation == END or new.former:
-        return False
-    kinds = {old.kind, new.kind} - {None, "requirement", "state"}
-    if not new.changed and old.negated == new.negated and len(kinds) == 2:
-        return True
-    if old.scope != new.scope and old.scope and new.scope and about_different_things(old, new):
-        return _same_verb(old, new) or not old.scope & new.scope or old.kind == new.kind
-    one_more = (
-        old.relation == new.relation
-        and not (old.negated or new.negated)
-        and (_accumulates(old) or not (new.changed or _takes_one(old)))
-    )
-    return _same_value(old, new) or one_more
-
-
-# Each of the rules below returns True when sure, False when in doubt, and None when both can be true.
 
 
 def _names_as_former(old: Statement, new: Statement) -> bool:
@@ -81,7 +55,7 @@ def _names_as_former(old: Statement, new: Statement) -> bool:
         return False
     purposes_clash = old.topic and new.topic and not old.topic & new.topic
     share_a_thing = bool(old.scope & new.scope) and not purposes_clash and not old.personal
-    return share_a_thing or not about_different_things(old, new)
+    return share_a_thing or not _about_different_things(old, new)
 
 
 def _takes_charge(old: Statement, new: Statement) -> bool:
@@ -91,20 +65,20 @@ def _takes_charge(old: Statement, new: Statement) -> bool:
     return of_one_thing and new.changed and old.scope != new.scope
 
 
-def _denial(old: Statement, new: Statement) -> bool | None:
+def _denial(old: Statement, new: Statement) -> bool:
     denial, claim = (new, old) if new.negated else (old, new)
-    within = denial.scope <= claim.scope and not about_different_things(denial, claim)
+    within = denial.scope <= claim.scope and not _about_different_things(denial, claim)
     if denial.relation == END:
         if not denial.scope and scope_of(denial.value) == claim.scope != frozenset() and not claim.personal:
             return new.negated  # The thing itself is gone.
         ended = scope_of(denial.value)
         covers = bool(ended) and ended <= claim.value_terms | claim.scope and claim.relation not in VERBS["surviving"]
-        return new.negated if covers and within else None
+        return covers and within and new.negated
     # "No coffee" denies "black coffee every morning". "No coffee after six" doesn't deny "coffee".
     if _same_verb(denial, claim) and denial.scope | denial.value_terms == claim.scope | claim.value_terms:
         return True
     if not within:
-        return None
+        return False
     if denial.relation == "do":
         covers = denial.value_terms <= scope_of(claim.relation) | claim.value_terms
     else:
@@ -112,43 +86,38 @@ def _denial(old: Statement, new: Statement) -> bool | None:
         covers = alike and denial.value_terms <= claim.value_terms
     # "I drink decaf" may be the exception to "I don't drink coffee".
     exact = old.scope == new.scope and old.value_terms == new.value_terms
-    return (new.negated or new.changed or exact) if covers else None
+    return covers and (new.negated or new.changed or exact)
 
 
-def _attribute_rivalry(old: Statement, new: Statement) -> bool | None:
+def _attribute_rivalry(old: Statement, new: Statement) -> bool:
     if old.scope != new.scope:
-        return None
+        return False
     if old.attribute == new.attribute:
-        return (old.single or new.changed) if new.single else None
+        return new.single and (old.single or new.changed)
     key = next(each.attribute.key for each in (old, new) if each.attribute)
     relations = {old.relation, new.relation}
-    if key == "employer" and "join" in relations and old.kind == new.kind:
-        return False
     if key == "job_title" and new.changed and relations <= {"be", BECOME, "work as"} and not (old.kind or new.kind):
         return new.attribute is not None or bool(old.value_terms & new.value_terms)
-    at_home = all(each.attribute or each.relation in (BECOME, "live in") for each in (old, new))
-    if key in ("current_city", "address") and new.changed and at_home:
-        return False if {old.kind, new.kind} <= {"name", "address", "country", "region"} else None
-    return None
+    return False
 
 
-def _rivalry(old: Statement, new: Statement) -> bool | None:
+def _rivalry(old: Statement, new: Statement) -> bool:
     """Two values for what may be one attribute."""
     same_relation, same_scope = _same_relation(old, new), old.scope == new.scope
     if same_scope and old.single and new.single and old.key == new.key:
         return True
     if _differ_only_in_number(old, new) and same_scope and old.scope and old.kind not in _WHEN:
-        return True if same_relation or new.relation == BECOME else None
+        return same_relation or new.relation == BECOME
     is_a_school = old.relation in ("go to", "attend") and old.kind == new.kind == "name"
     if is_a_school and same_scope and old.scope and new.changed:
-        return True if same_relation or new.relation == BECOME else None
+        return same_relation or new.relation == BECOME
     if _accumulates(old) or _accumulates(new):
         exclusive_kind = old.kind in KINDS and old.kind == new.kind and old.kind not in KIND_GROUPS["side_by_side"]
-        return old.relation == "want" if exclusive_kind and same_relation and same_scope and new.changed else None
+        return exclusive_kind and same_relation and same_scope and new.changed and old.relation == "want"
     related = same_relation or BECOME in (old.relation, new.relation) or old.single or new.single
     if _same_kind(old, new) and (related or (new.changed and old.kind != "name")):
         if not new.changed:
-            return _plain_rivalry(old, new) if same_scope else None
+            return same_scope and _plain_rivalry(old, new)
         if same_scope and old.relation == "work on" and str(old.kind) in KIND_GROUPS["side_by_side"]:
             return False
         if same_scope:
@@ -156,25 +125,25 @@ def _rivalry(old: Statement, new: Statement) -> bool | None:
         return _only_names_it_more_fully(old, new)
     if new.changed and same_scope and _takes_one(old) and (same_relation or (new.relation == BECOME and old.scope)):
         if old.kind and new.kind and "name" not in (old.kind, new.kind):
-            return None
+            return False
         exclusive = same_relation and old.relation in VERBS["exclusive"] and not old.relation.startswith(("be", "live"))
         return old.single or exclusive or bool(old.value_terms & new.value_terms) or bool(same_relation and old.topic)
-    return None
+    return False
 
 
 def _only_names_it_more_fully(old: Statement, new: Statement) -> bool:
-    """As "ticket 4471" does "4471". A longer scope may also be a narrower purpose, and then it is in doubt."""
+    """As "ticket 4471" does "4471". A longer scope may also be a narrower purpose."""
     if new.scope and new.scope < old.scope:
         return old.kind != "name" or old.relation in VERBS["exclusive"]
     return bool(old.scope) and not new.topic - old.scope and old.kind in KINDS
 
 
-def _plain_rivalry(old: Statement, new: Statement) -> bool | None:
+def _plain_rivalry(old: Statement, new: Statement) -> bool:
     """The same words but for the value, and nothing says that it changed."""
     kind, relation = old.kind or "", old.relation
     exclusive = relation in VERBS["exclusive"]
     if " ".join(sorted(each.value.casefold() for each in (old, new))) in KIND_GROUPS["compatible"]:
-        return None
+        return False
     if (old.single and new.single) or kind in KIND_GROUPS["exclusive"]:
         return True
     if kind in MEASURED or _differ_only_in_number(old, new):
@@ -185,12 +154,10 @@ def _plain_rivalry(old: Statement, new: Statement) -> bool | None:
     if kind in KINDS:
         if relation in ("prefer", "be") or (relation == "use" and new.topic) or (exclusive and not new.personal):
             return True
-        if kind in KIND_GROUPS["side_by_side"]:
-            return None if new.personal else False
-        return not new.personal
+        return not (new.personal or kind in KIND_GROUPS["side_by_side"])
     if exclusive or (relation in ("use", "prefer") and new.topic):
         return exclusive and not (new.personal and relation.startswith("be"))
-    return None
+    return False
 
 
 def _same_value(old: Statement, new: Statement) -> bool:
@@ -236,23 +203,3 @@ def _accumulates(statement: Statement) -> bool:
 
 def _takes_one(statement: Statement) -> bool:
     return statement.single or statement.relation in VERBS["replaceable"] or statement.relation in VERBS["exclusive"]
-
-
-# How alike two notes must be, when the later one tells of something that happened, and when it doesn't.
-ALIKE_AFTER_AN_EVENT = 0.45
-ALIKE = 0.58
-
-
-def is_doubtful(old: Extraction, new: Extraction, similarity: float) -> bool:
-    if not (old.standing and (new.standing or new.eventful)) or new.adding:
-        return False
-    if not (old.terms & new.terms or (new.changed and old.about_self and new.about_self)):
-        return False
-    pairs = [(earlier, later) for earlier in old.statements for later in new.statements]
-    if pairs and all(can_both_hold(*pair) for pair in pairs):
-        return False
-    if old.labels and new.labels and old.labels != new.labels:
-        return False
-    if old.subject_names and new.subject_names and not old.subject_names & new.terms:
-        return False
-    return similarity >= (ALIKE_AFTER_AN_EVENT if new.eventful or new.changed else ALIKE)

@@ -13,6 +13,7 @@ from hmr.extraction.vocabulary import (
     MEASURED,
     NOUNS,
     SUBJECTS,
+    VERBS,
     Attribute,
     Words,
     bare,
@@ -146,7 +147,7 @@ def read_subject(words: Words, text: str, me: str) -> Subject:
     return Subject(None, bare(words))
 
 
-LONGEST_VALUE = 10
+LONGEST_PHRASE = 5
 # The subject of a fact that is nobody's in particular, like "the deadline".
 GENERAL = "general"
 
@@ -164,6 +165,8 @@ def named(frame: Frame, text: str, me: str) -> Statement | None:
     else:
         statement = _relation_statement(frame, subject, kind, text)
         several = subject.head in NOUNS["several"]
+    if not (statement.single or _is_a_known_relation(frame, kind)):
+        return None
     prefix = "not_" if frame.negated else "other_" if frame.adding and statement.single else ""
     is_a_list = any(word.low in ("and", "or") for word in value)
     is_a_mass_noun = kind is None and len(frame.value) == 1 and tag(value[0]) != "NNS"
@@ -189,7 +192,7 @@ def as_employer(statement: Statement) -> Statement:
 def _is_definite_enough(frame: Frame) -> bool:
     """A fact needs a subject and a value that mean something outside the conversation, and aren't clauses."""
     subject, value = frame.subject, bare(frame.value)
-    if not 0 < len(value) <= LONGEST_VALUE or value[0].low in (",", "and"):
+    if not value or value[0].low in (",", "and"):
         return False
     if subject and subject[0].low in NOUNS["prepositions"]:
         return False
@@ -197,7 +200,29 @@ def _is_definite_enough(frame: Frame) -> bool:
         return False
     if any(word.low in SUBJECTS["opening_a_clause"] for word in [*subject[1:], *value]):
         return False
+    parts = [bare(subject), value, *(bare(part.words) for part in frame.topic)]
+    if len(frame.topic) > 1 + (frame.verb in ("live", "work")) or not all(map(_is_a_short_phrase, parts)):
+        return False
     return bool(content_of(value) or kind_of(value)) and not any(word.low in (":", "(") for word in subject)
+
+
+def _is_a_short_phrase(words: Words) -> bool:
+    """A longer one, or one with a verb or an article inside, is usually a clause that was cut in the wrong place."""
+    inside = (word for word in words[1:] if word.text[0].islower())
+    misplaced = any(tag(word) in ("MD", "PRP", "PRP$", "VBZ", "VBD", "DT") for word in inside)
+    return len(words) <= LONGEST_PHRASE and not misplaced
+
+
+def _is_a_known_relation(frame: Frame, kind: str | None) -> bool:
+    """Whether the verb names something that can change. Any other says too little to be a slot."""
+    if frame.relation == BECOME:
+        return bool(frame.former) or kind not in (None, "name")
+    if any(
+        frame.relation in VERBS[group]
+        for group in ("accumulating", "exclusive", "replaceable", "once_a_day", "in_charge")
+    ):
+        return True
+    return frame.relation == END or (kind is not None and frame.verb in VERBS["standing"])
 
 
 def _upright(frame: Frame) -> Frame:
@@ -298,8 +323,12 @@ def _attribute_of(frame: Frame, kind: str | None, personal: bool) -> Attribute |
     if frame.relation == BECOME and frame.verb in ("move", "relocate") and kind == "address" and personal:
         return ATTRIBUTE_NAMED["address"]
     could_be_a_place = all(word.text.replace("-", "").isalpha() or word.low == "," for word in frame.value)
+    # "Moved to Turborepo" and "we moved to Turborepo" are how teams speak of their tools.
+    changes = frame.relation == BECOME and not (
+        frame.verb == "move" and [each.low for each in frame.subject] in ([], ["we"])
+    )
     for attribute in ATTRIBUTES:
-        said = frame.relation in attribute.relations or (frame.relation == BECOME and frame.verb in attribute.changes)
+        said = frame.relation in attribute.relations or (changes and frame.verb in attribute.changes)
         if said and _suits(attribute, kind) and (could_be_a_place or attribute.key != "current_city"):
             return attribute if personal or attribute.key in ("name", "manager") else None
     return None

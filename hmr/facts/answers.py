@@ -1,6 +1,7 @@
 """Carries out the user's answer to a question."""
 
 from hmr.errors import BadInput
+from hmr.facts import verdicts
 from hmr.facts.ledger import Ledger
 from hmr.inputs import Resolution
 from hmr.store import claims, memories, questions
@@ -15,6 +16,8 @@ def settle(ledger: Ledger, question: QuestionRow, resolution: Resolution) -> Non
         raise BadInput(f"resolution: this question is already closed ({question.resolution}).")
     links = [link for link in claims.links_of(ledger.db, question.new) if link.pending and link.old == question.old]
     waiting = _close(ledger, question, resolution)
+    if resolution != "replace":
+        verdicts.take_back(ledger, question.old, question.new)
     if resolution == "replace" and not question.claim:
         at = memories.get(ledger.db, question.new).valid_from
         chosen = Link(0, question.old, question.new, at, False, "the user chose the newer one")

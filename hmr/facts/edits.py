@@ -1,5 +1,7 @@
 """Carries an edit of a memory over to its claims and links."""
 
+from collections.abc import Container
+
 from hmr.facts.ledger import Ledger, require_order
 from hmr.facts.named_facts import Cited, cite, claim_for
 from hmr.store import claims, questions
@@ -8,15 +10,18 @@ from hmr.store.memories import MemoryRow
 from hmr.text.words import find_value
 
 
-def follow_edit(ledger: Ledger, old: MemoryRow, new: MemoryRow, facts: list[Cited] | None) -> list[str]:
-    """`facts`, if given, take the place of the memory's own. Returns warnings."""
+def follow_edit(
+    ledger: Ledger, old: MemoryRow, new: MemoryRow, facts: list[Cited] | None, contradicted: Container[str]
+) -> list[str]:
+    """`facts`, if given, replace the memory's own. `contradicted` has the ids of claims to withdraw. Returns warnings."""
     for link in claims.links_of(ledger.db, new.key):
         if link.claim and facts is not None:
             ledger.close(link)  # It was drawn from the old words.
     _follow_links(ledger, old, new)
     before = ledger.timeline().standing(old)
     moves = [
-        (claim, _moved(claim, old, new) if facts is None else None) for claim in claims.of_memory(ledger.db, new.key)
+        (claim, _moved(claim, old, new) if facts is None and claim.id not in contradicted else None)
+        for claim in claims.of_memory(ledger.db, new.key)
     ]
     withdrawn = [claim for claim, moved in moves if moved is None and facts is None]
     warnings = [

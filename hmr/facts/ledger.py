@@ -5,9 +5,9 @@ from contextlib import contextmanager
 from typing import Any
 
 from hmr.errors import BadInput, Immutable
-from hmr.facts.periods import Effect, Slot
+from hmr.facts.periods import Effect, Slot, value_of
 from hmr.facts.timeline import Slots, Timeline
-from hmr.store import claims, memories, questions, queues
+from hmr.store import claims, marks, memories, questions, queues
 from hmr.store.claims import Claim, Link
 from hmr.store.database import Database
 from hmr.store.memories import MemoryRow
@@ -72,7 +72,7 @@ class Ledger:
 
     def enqueue(self, queue: queues.Queue, memory: int) -> None:
         queues.add(self.db, queue, memory)
-        self.jobs_to_wake.add(queue)
+        self.jobs_to_wake.add(queue.removesuffix("_bulk"))
 
     def admit(self, claim: Claim, *, confirm: bool = False) -> list[Claim]:
         """Add a claim, as accepted or as pending with a question. Returns the claims that it shortened."""
@@ -84,6 +84,22 @@ class Ledger:
                 questions.add(self.db, "guarded", owner.key, claim.memory, claim.id, self.now)
                 return []
         return self.accept(claim, effect)
+
+    def is_overruled(self, claim: Claim, said_in: MemoryRow, against: int) -> bool:
+        """Whether the user has confirmed the memory `against` since this value was first heard."""
+        if not (confirmed_at := marks.confirmed_at(self.db, against)):
+            return False
+        heard = (each.recorded_at for each in self.slot(claim.slot).claims if value_of(each) == value_of(claim))
+        return min([said_in.recorded_at, *heard]) < confirmed_at
+
+    def within_rulings(self, claim: Claim, said_in: MemoryRow) -> Claim:
+        """An extracted claim, made one of many if it would undo what the user has ruled."""
+        rivals = self.slot(claim.slot).effect_of(claim).shortened
+        return (
+            claim._replace(many=True)
+            if any(self.is_overruled(claim, said_in, each.memory) for each in rivals)
+            else claim
+        )
 
     def accept(self, claim: Claim, effect: Effect) -> list[Claim]:
         for other in effect.wrong:

@@ -63,7 +63,8 @@ def _turns(found: list[Period]) -> Iterator[tuple[int, Period | None, Period | N
 
 def _slots(timeline: Timeline, wanted: InSlots) -> Iterator[str]:
     namespace, key = fold(wanted.namespace), fold(wanted.key)
-    for slot in claims.slots(timeline.db, wanted.subject):
+    subjects = dict.fromkeys(map(fold, [wanted.subject, wanted.subject and timeline.subject(wanted.subject)]))
+    for slot in (slot for subject in subjects for slot in claims.slots(timeline.db, subject)):
         _, its_namespace, its_key, its_project = slot.split(claims.SEPARATOR)
         if namespace in ("", its_namespace) and key in ("", its_key) and in_scope(its_project, wanted.project):
             yield slot
@@ -77,7 +78,9 @@ def timelines(timeline: Timeline, wanted: FindTimelines) -> Timelines:
     last = position(wanted.cursor) if wanted.cursor else FOREVER
     for key, slot in claims.latest_slots(timeline.db, last, timeline.known_at, wanted.contains):
         subject, namespace, _, project = slot.split(claims.SEPARATOR)
-        named = fold(wanted.subject) in ("", subject) and fold(wanted.namespace) in ("", namespace)
+        named = (not wanted.subject or subject in (fold(wanted.subject), timeline.subject(wanted.subject))) and fold(
+            wanted.namespace
+        ) in ("", namespace)
         if named and in_scope(project, wanted.project) and (one := _timeline_of(timeline, slot)):
             if len(found) == wanted.limit:
                 return Timelines(timelines=found, next_cursor=str(last), warnings=wanted.notices())

@@ -64,7 +64,12 @@ def claim_for(timeline: Timeline, memory: MemoryRow, cited: Cited) -> Claim:
     """It is recorded at the timeline's `as_of`."""
     fact, start, quote, corrects = cited
     namespace = fact.namespace or memory.namespace
-    claim = new_claim(timeline.as_of, memory, fact.subject, namespace, fact.key, fact.value)._replace(
+    subject = timeline.subject(fact.subject)
+    if subject != fact.subject and claims.latest_in(
+        timeline.db, claims.slot_of(fact.subject, namespace, fact.key, memory.project)
+    ):
+        subject = fact.subject  # That slot is already in use under this name.
+    claim = new_claim(timeline.as_of, memory, subject, namespace, fact.key, fact.value)._replace(
         corrects=corrects,
         many=bool(fact.many),
         valid_from=moment_or(fact.valid_from, memory.valid_from),
@@ -83,7 +88,7 @@ def add_missing(ledger: Ledger, row: MemoryRow, drawn: list[Cited]) -> None:
     for cited in drawn:
         claim = claim_for(ledger.timeline(), row, cited)._replace(origin="model")
         if not any(value_of(claim) in value_of(each) or value_of(each) in value_of(claim) for each in known):
-            ledger.admit(claim)
+            ledger.admit(ledger.within_rulings(claim, row))
             known.append(claim)
     quoted = [(claim.start, claim.start + len(claim.quote)) for claim in known]
     if all(any(a < end and start < b for a, b in quoted) for start, end in sentences(row.content)):

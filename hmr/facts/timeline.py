@@ -9,12 +9,13 @@ from typing import Any, NamedTuple, Self
 from hmr.facts.periods import Period, Slot, closest, value_of
 from hmr.inputs import Status, Viewpoint
 from hmr.records import SOURCE_CHARS, Citation, Fact, Memory, Question
-from hmr.store import claims, memories, questions
+from hmr.store import claims, marks, memories, questions
 from hmr.store.claims import NOW, Claim, Link
 from hmr.store.database import Database
+from hmr.store.marks import Mark
 from hmr.store.memories import MemoryRow
 from hmr.store.questions import QuestionRow
-from hmr.text.names import in_scope, opening
+from hmr.text.names import fold, in_scope, opening
 from hmr.times import FOREVER, end_to_datetime, local_day, moment_or, to_datetime
 
 TITLE_CHARS = 60
@@ -24,6 +25,10 @@ LONGEST_CACHED = 2000
 MOST_CACHED_CLAIMS = 10_000
 QUOTED_CHARS = 160
 MOST_QUESTIONS = 3
+LONGEST_CHAIN = 50
+USER = {fold(name) for name in ("user", "the user", "I", "me", "myself")}
+# In `pet/name`, the name is not the user's.
+NAMING_NAMESPACES = ("", "identity", "personal", "profile", "user")
 _WORDING = {
     "guarded": "You told me “{old}”, and now “{new}”{period}. Should the new one replace the old?",
     "change": "Earlier I noted “{old}”, and later “{new}”. Does the later one replace it, or are both true?",
@@ -80,7 +85,9 @@ class Timeline:
         self._rows: dict[int, MemoryRow] = {}
         self._records: dict[int, tuple[list[Claim], list[Link]]] = {}
         self._labels: dict[int, tuple[str, str | None]] = {}
+        self._marks: dict[int, list[Mark]] = {}
         self._takes_many: dict[str, bool] = {}
+        self._names: set[str] | None = None
 
     def seen_from(self, viewpoint: Viewpoint, now: int) -> "Timeline":
         # Without `as_of`, `known_at` sets both clocks. Otherwise its answer would change as planned values came due.
@@ -98,7 +105,7 @@ class Timeline:
 
     def forget(self, slots: Iterable[str] = ()) -> None:
         """Drops what it has cached of memories, and these slots."""
-        for cache in (self._rows, self._records, self._labels, self._takes_many):
+        for cache in (self._rows, self._records, self._labels, self._marks, self._takes_many):
             cache.clear()
         for name in slots:
             self._slots.drop(name)
@@ -164,6 +171,52 @@ class Timeline:
             status = "pending"
         return Standing("archived" if row.archived else status, start, end, successor, reason, stated)
 
+    def last_in_line(self, key: int) -> tuple[MemoryRow, Standing]:
+        """This memory, or the one that has taken its place through any number of replacements."""
+        for _ in range(LONGEST_CHAIN):
+            standing = self.standing(row := self.row(key))
+            if not standing.successor:
+                break
+            key = standing.successor
+        return row, standing
+
+    def outdated_by(self, row: MemoryRow, standing: Standing) -> MemoryRow | None:
+        """For a memory that still holds: a later one that holds, and has probably replaced it or some of its facts."""
+        if standing.status != "current":
+            return None
+        later = [link.new for link in self._records_of(row.key)[1] if link.old == row.key and not link.pending]
+        for claim in standing.claims if len(standing.claims) > 1 or not row.follows_facts else ():
+            period = closest(self.shares(claim), self.as_of) if claim.state == "accepted" else None
+            if period and period.successor and period.valid_to <= self.as_of:
+                later.append(period.successor.memory)
+        later += [mark.by for mark in self._marks_of(row.key) if mark.kind == "outdated" and mark.by]
+        for key in dict.fromkeys(reversed(later)):
+            other, its = self.last_in_line(key) if key != row.key else (row, standing)
+            if other.key != row.key and other.trusted and its.status == "current":
+                return other
+        return None
+
+    def wordings(self, key: int) -> list[int]:
+        """The memory and its restatements, whether or not they hold, in the order saved."""
+        restated = any(mark.kind == "restated" for mark in self._marks_of(key))
+        return marks.wordings(self.db, key, self.known_at) if restated else [key]
+
+    def names_of_user(self) -> list[str]:
+        """The name that the user has given, and the first name alone."""
+        stated = (
+            period.claims[0]
+            for slot in claims.slots_named(self.db, "user", ["name"], None)
+            for period in self.holding(slot)
+        )
+        names = [claim.value for claim in stated if fold(claim.namespace) in NAMING_NAMESPACES]
+        return [*names, *(name.split()[0] for name in names if " " in name.strip())]
+
+    def subject(self, given: str) -> str:
+        """One person has one subject, however they are spoken of."""
+        if fold(given) not in USER and self._names is None:
+            self._names = set(map(fold, self.names_of_user()))
+        return "user" if fold(given) in USER or fold(given) in (self._names or ()) else given
+
     def memory(self, row: MemoryRow) -> Memory:
         return Memory(**self.fields(row, self.standing(row)))
 
@@ -189,6 +242,7 @@ class Timeline:
             "status": standing.status,
             "superseded_by": memories.id_of(self.db, standing.successor) if standing.successor else None,
             "superseded_reason": standing.reason,
+            "outdated_by": newer.id if (newer := self.outdated_by(row, standing)) else None,
             "facts": self._facts_of(standing.claims),
         }
 
@@ -263,6 +317,11 @@ class Timeline:
             row = self.row(key)
             self._labels[key] = row.id, row.source and row.source[:SOURCE_CHARS]
         return self._labels[key]
+
+    def _marks_of(self, key: int) -> list[Mark]:
+        if key not in self._marks:
+            self._marks[key] = marks.of_memory(self.db, key, self.known_at)
+        return self._marks[key]
 
     def _records_of(self, key: int) -> tuple[list[Claim], list[Link]]:
         if key not in self._records:

@@ -59,10 +59,13 @@ class Answerer:
         )
         if doubts:
             return self._conflict(reply, doubts[0], query, hits[0])
-        citations = [citation for hit in hits if (citation := quotes.cite(hit, query))]
-        if not citations:
+        hits = _successors_first(hits, found)
+        cited = [(hit, citation) for hit in hits if (citation := quotes.cite(hit, query))]
+        if not (citations := [citation for _, citation in cited]):
             return reply
-        text = " ".join(map(quotes.as_sentence, citations))
+        text = " ".join(
+            "Earlier, and maybe outdated: " * bool(hit.outdated_by) + quotes.as_sentence(each) for hit, each in cited
+        )
         text += quotes.when(hits[0], citations[0]) if query.asks_when else ""
         text = f"This no longer holds: {text}" if hits[0].status != "current" else text
         return self._phrased(
@@ -146,6 +149,12 @@ def _answering(query: Query, hits: list[Hit], found: Found) -> list[Hit]:
     return [hit for hit in fitting if ranks[hit.id].total >= lowest][:MOST_QUOTES]
 
 
+def _successors_first(hits: list[Hit], found: Recalled) -> list[Hit]:
+    by_id = {hit.id: hit for hit in found.memories}
+    ordered = (each for hit in hits for each in (by_id.get(hit.outdated_by or ""), hit) if each)
+    return list({hit.id: hit for hit in ordered}.values())[:MOST_QUOTES]
+
+
 def _is_between_answers(doubt: Question, best: Hit, query: Query, found: Recalled) -> bool:
     """A doubt matters here if both its memories speak to the question. A pending one isn't among the hits."""
     pair = [hit for hit in found.memories if hit.id in doubt.memory_ids and hit.score >= RELEVANT]
@@ -155,7 +164,7 @@ def _is_between_answers(doubt: Question, best: Hit, query: Query, found: Recalle
 
 def _context_of(hit: Hit, found: Recalled) -> list[Hit]:
     replaced = [old for old in found.faded_memories if old.superseded_by == hit.id]
-    replaced += [new for new in found.memories if new.id == hit.superseded_by]
+    replaced += [each for each in found.memories if each.id == hit.superseded_by or each.outdated_by == hit.id]
     return replaced + [turn for turn in found.memories[:6] if hit.session and turn.session and turn is not hit]
 
 

@@ -1,16 +1,19 @@
 """Tidies the store. It rewrites no text, deletes nothing, and can be undone."""
 
+import time
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from hmr.errors import NotFound
+from hmr.facts import verdicts
 from hmr.facts.ledger import DAYS_TO_PROMOTE, Ledger
 from hmr.index.search_index import SearchIndex
 from hmr.index.vectors import NearestSearch
 from hmr.inputs import Consolidate, Filters, Undo
-from hmr.records import Action, Consolidated
+from hmr.operations.judge import Judging
+from hmr.records import Action, ActionKind, Consolidated
 from hmr.search.selection import select
 from hmr.store import actions, claims, memories, questions
 from hmr.store.database import Database
@@ -26,10 +29,11 @@ NEAR_WORDS = 0.6
 MOST_QUESTIONS = 10
 # Near-repeats are looked for among this many of the newest notes, each against the whole store.
 NEWEST = 2000
+JUDGING_SECONDS = 10
 
 
 class Step(NamedTuple):
-    action: Literal["promote", "archive", "ask"]
+    action: ActionKind
     rows: tuple[MemoryRow, ...]
     reason: str
 
@@ -47,6 +51,31 @@ def consolidate(reader: Reader, writer: Writer, index: SearchIndex, request: Con
             steps = [step for step in steps if _carry_out(ledger, step, run)]
     return Consolidated(
         run_id=run, dry_run=request.dry_run, actions=[step.described() for step in steps], warnings=request.notices()
+    )
+
+
+def judge_stored(writer: Writer, judging: Judging, request: Consolidate) -> Consolidated:
+    """Judges what is stored, oldest first, for a while. The cursor names the run and the last memory done."""
+    run, _, after = (request.cursor or f"{new_id('run')}-0").rpartition("-")
+    last, deadline, steps = int(after), time.monotonic() + JUDGING_SECONDS, []
+    while True:
+        with judging.reader.view() as timeline:
+            key = memories.key_after(timeline.db, last)
+        if not key or time.monotonic() > deadline:
+            break
+        for decision in judging.decisions_on(last := key):
+            action, earlier, later, reason, _ = decision
+            steps.append(Step(action, (earlier, later), f"{reason[0].upper()}{reason[1:]}."))
+            if not request.dry_run:
+                with writer.transaction() as ledger:
+                    verdicts.carry_out(ledger, decision)
+                    actions.add(ledger.db, run, action, earlier.key, later.id)
+    return Consolidated(
+        run_id=None if request.dry_run else run,
+        dry_run=request.dry_run,
+        actions=[step.described() for step in steps],
+        next_cursor=f"{run}-{last}" if key else None,
+        warnings=request.notices(),
     )
 
 
@@ -86,7 +115,8 @@ def _near_repeats(reader: Reader, index: SearchIndex, leaving: set[int]) -> list
             near = NearestSearch(index.vectors, vector).nearest(notes, 4)
             for other in near[(index.vectors.cosines(vector, near) >= NEAR_COSINE) & (near < key)]:
                 pair = sorted(index.catalog["memory"][[other, key]].tolist())
-                if 0 in pair or paired.intersection(pair) or questions.was_asked(timeline.db, *pair):
+                known = 0 in pair or pair[0] in timeline.wordings(pair[1]) or questions.was_asked(timeline.db, *pair)
+                if known or paired.intersection(pair):
                     continue
                 if _say_the_same(timeline.db, *(rows := tuple(map(timeline.row, pair)))):
                     paired.update(pair)
@@ -123,6 +153,9 @@ def _carry_out(ledger: Ledger, step: Step, run: str) -> bool:
 
 def _take_back(ledger: Ledger, action: str, key: int, question_id: str | None) -> Step | None:
     row = memories.get(ledger.db, key)
+    if later := memories.with_id(ledger.db, question_id or ""):
+        undone = verdicts.take_back(ledger, key, later.key)
+        return Step(cast(ActionKind, action), (row, later), "The judge's verdict was withdrawn.") if undone else None
     for question in questions.about(ledger.db, [key]):
         if question.id == question_id:
             questions.close(ledger.db, question, "withdrawn", ledger.now)

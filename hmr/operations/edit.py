@@ -2,10 +2,12 @@
 
 from typing import Any
 
-from hmr.facts import edits
+from hmr.errors import BadInput
+from hmr.extraction.rule_extractor import puts_in_doubt
+from hmr.facts import edits, verdicts
 from hmr.facts.ledger import Ledger, require_mutable, require_order
 from hmr.facts.named_facts import cite_all
-from hmr.inputs import Patch
+from hmr.inputs import Patch, Replace
 from hmr.operations.pipeline import Draft, Pipeline, is_found_otherwise, masked, split
 from hmr.operations.supersede import says_only_its_facts
 from hmr.records import Edited
@@ -16,6 +18,7 @@ from hmr.times import FOREVER
 from hmr.transaction import Reader, Writer
 
 _READ = ("content", "speaker", "trusted", "project", "occurred_at")
+_JUDGED = (*_READ, "valid_from", "valid_to")
 
 
 def edit(reader: Reader, pipeline: Pipeline, memory_id: str, patch: Patch) -> Edited:
@@ -27,7 +30,8 @@ def edit(reader: Reader, pipeline: Pipeline, memory_id: str, patch: Patch) -> Ed
     while True:
         with reader.snapshot() as timeline:
             old = memories.find(timeline.db, memory_id)
-            has_named_facts = any(claim.origin == "named" for claim in claims.of_memory(timeline.db, old.key))
+            stated = claims.of_memory(timeline.db, old.key)
+        has_named_facts = any(claim.origin == "named" for claim in stated)
         new = _changed(old, changes)
         pieces = split(new) if is_found_otherwise(old, new) else []
         draft = Draft(
@@ -38,11 +42,19 @@ def edit(reader: Reader, pipeline: Pipeline, memory_id: str, patch: Patch) -> Ed
             pipeline.extract(draft)
             new = new._replace(follows_facts=bool(draft.extraction and says_only_its_facts(new, draft.extraction)))
         pipeline.embed([draft])
+        reworded = has_named_facts and new.content != old.content
+        contradicted = {
+            claim.id for claim in stated if reworded and puts_in_doubt(old.content, new.content, claim.value)
+        }
         with pipeline.transaction(draft) as ledger:
             if memories.find(ledger.db, memory_id) != old:
                 continue  # Someone else edited it while the new text was being embedded.
             new = ledger.revise_memory(old, **new._asdict())
-            draft.warnings += edits.follow_edit(ledger, old, new, draft.cited if "facts" in named or reread else None)
+            if old.differs(new, _JUDGED):
+                verdicts.take_back(ledger, new.key)
+                pipeline.queue_for_judge(ledger, draft, new.key)
+            given = draft.cited if "facts" in named or reread else None
+            draft.warnings += edits.follow_edit(ledger, old, new, given, contradicted)
             if reread:
                 pipeline.understand(ledger, draft, new.key)
             if pieces:
@@ -51,21 +63,23 @@ def edit(reader: Reader, pipeline: Pipeline, memory_id: str, patch: Patch) -> Ed
 
 
 def restore(writer: Writer, memory_id: str) -> Edited:
-    """Undo a supersession. What replaced the memory goes on holding beside it."""
     with writer.transaction() as ledger:
-        row = memories.find(ledger.db, memory_id)
-        for link in claims.links_of(ledger.db, row.key):
-            if link.old == row.key and not link.pending:
-                ledger.close(link)
-        starts: dict[str, tuple[int, int]] = {}
-        for claim in claims.of_memory(ledger.db, row.key):
-            if claim.state == "accepted":
-                starts[claim.slot] = min(starts.get(claim.slot, (FOREVER, 0)), (claim.valid_from, claim.recorded_at))
-        for slot, start in starts.items():
-            for rival in list(ledger.slot(slot).claims):
-                if (rival.valid_from, rival.recorded_at) > start:
-                    ledger.revise(rival, many=True)
+        verdicts.confirm(ledger, row := memories.find(ledger.db, memory_id))
         return _reply(ledger, row, [])
+
+
+def replace(writer: Writer, memory_id: str, request: Replace) -> Edited:
+    with writer.transaction() as ledger:
+        old, new = memories.find(ledger.db, memory_id), memories.find(ledger.db, request.by)
+        timeline = ledger.timeline()
+        if not new.trusted or timeline.last_in_line(new.key)[0].key == old.key:
+            raise BadInput("by: give another memory, which is trusted and which this one has not replaced.")
+        verdicts.take_back(ledger, old.key, new.key)  # The caller's word outlasts an edit, and the judge's doesn't.
+        if not any(
+            (link.old, link.new, link.claim) == (old.key, new.key, None) for link in claims.links_of(ledger.db, old.key)
+        ):
+            ledger.supersede(old, new, confirm=request.confirm)
+        return _reply(ledger, old, request.notices())
 
 
 def _reply(ledger: Ledger, row: MemoryRow, warnings: list[str]) -> Edited:

@@ -47,7 +47,7 @@ class Indexer:
                 self.adopt(live, rebuilt=False)
             if embedding.usable:
                 log.info("Ready, with %s.", live.model)
-            self._jobs.wake("embed")
+            self._jobs.wake("embed", "judge")
             return live
 
     def adopt(self, live: Fingerprint, *, rebuilt: bool) -> None:
@@ -64,7 +64,7 @@ class Indexer:
                 index.vectors = vectors
                 embedding.stored, embedding.live, embedding.mismatch, embedding.problem = live, live, False, None
             index.discard_file()
-        self._jobs.wake("embed", "graph")
+        self._jobs.wake("embed", "graph", "judge")
 
     def waiting(self, set_aside: set[int] | None = None) -> Keys:
         """The passages whose vectors are on their way. Hold the index's lock."""

@@ -6,7 +6,7 @@ from hmr.errors import BadInput
 from hmr.facts import named_facts
 from hmr.facts.ledger import Ledger
 from hmr.operations.pipeline import Draft, Pipeline, is_found_otherwise
-from hmr.store import actions, claims, export_lines, imports, memories, questions
+from hmr.store import actions, claims, export_lines, imports, marks, memories, questions
 from hmr.store.claims import Claim, Link
 from hmr.store.database import Database
 from hmr.text.words import find_value
@@ -45,6 +45,11 @@ def history(line: export_lines.History, ledger: Ledger, run: int) -> bool:
         question = questions.QuestionRow(line.id, line.kind, *_pair(db, line), line.claim, line.resolution)
         return questions.put(db, question, line.known_from, line.known_to)
     memory = _key(db, line.memory)
+    if isinstance(line, export_lines.MarkLine):
+        if (line.by is None) != (line.kind == "confirmed") or line.by == line.memory:
+            raise BadInput("by: it names a later memory, and is null only for a confirmation.")
+        ledger.touched.add(memory)
+        return marks.add(db, line.kind, memory, _key(db, line.by) if line.by else None, line.known_from, line.known_to)
     if isinstance(line, export_lines.Mention):
         return memories.add_mention(db, memory, line.day.toordinal())
     # These two are work in hand. For a memory that was here before, it may have been done since.

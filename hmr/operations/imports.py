@@ -201,6 +201,7 @@ class Entries:
     def _note(self, line: export_lines.Note) -> Entry | None:
         draft = draft_of(line, self._reader.clock.now())
         draft.row, request = draft.row._replace(archived=line.archived), draft.request or line
+        draft.bulk = True
         self.warnings += draft.warnings
         digest = _digest(draft.row.digest.hex(), request, {"occurred_at", "valid_from", "valid_to", "facts"})
         with self._reader.view() as timeline:

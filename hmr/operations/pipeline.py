@@ -3,6 +3,7 @@
 1. `draft_of` masks secrets and cuts passages, then come `extract` and `embed`. Nothing is locked.
 2. `transaction` takes the writer's turn, compares the draft with what is known, and only then begins.
 3. `store` writes the passages, and `understand` applies the comparison or queues the memory for `read_late`.
+4. `queue_for_judge` leaves it for operations/judge.py, which applies its verdicts in transactions of their own.
 """
 
 import json
@@ -10,6 +11,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 from hmr.errors import TextRefused
@@ -24,21 +26,24 @@ from hmr.index.vectors import encode
 from hmr.inputs import Described, Ingest, Patch, StatedFact
 from hmr.operations import supersede
 from hmr.operations.supersede import Comparer, Comparison, note_of
+from hmr.records import Related
 from hmr.store import claims, memories, passages, queues
 from hmr.store.claims import Claim
 from hmr.store.memories import MemoryRow
 from hmr.store.queues import Queue
 from hmr.text.dates import find_dates
 from hmr.text.masking import Masker
-from hmr.text.names import new_id
+from hmr.text.names import new_id, opening
 from hmr.text.sentences import passage_spans
 from hmr.text.words import is_english, terms, word_list
-from hmr.times import FOREVER, local_day, to_moment
+from hmr.times import FOREVER, local_day, to_datetime, to_moment
 from hmr.transaction import Writer
 
 # A caller waits for this many passages at most. Keywords find the rest until their vectors follow.
 PASSAGES_PER_MEMORY = 16
 PASSAGES_PER_CALL = 2000
+MOST_RELATED = 3
+RELATED_CHARS = 240
 # A sentence that trips the rules must not cost the memory. It is queued, and the job that meets it reports it.
 RULE_FAULTS = (LookupError, ValueError, ArithmeticError)
 
@@ -59,6 +64,8 @@ class Draft:
     extraction: Extraction | None = None
     comparison: Comparison | None = None
     compared: bool = False
+    bulk: bool = False
+    """It came with many others, so it is judged behind everything else."""
 
     def as_said(self, timeline: Timeline) -> tuple[MemoryRow, list[Claim]]:
         """Its row and its named facts, if it were saved at the timeline's `as_of`."""
@@ -85,7 +92,10 @@ class Pipeline:
         extractors: Mapping[Queue, Extractor],
         comparer: Comparer,
         give_way: Callable[[], None],
+        *,
+        judged: bool,
     ) -> None:
+        self._judged = judged
         self.writer, self._index, self._embedding = writer, index, embedding
         self.extractors, self._comparer, self.give_way = extractors, comparer, give_way
 
@@ -148,6 +158,24 @@ class Pipeline:
         ledger.enqueue("rules", key)
         return []
 
+    def queue_for_judge(self, ledger: Ledger, draft: Draft, key: int) -> None:
+        if self._judged and is_judged(draft.row):
+            ledger.enqueue("judge_bulk" if draft.bulk else "judge", key)
+
+    def related(self, timeline: Timeline, draft: Draft, row: MemoryRow) -> list[Related]:
+        """The nearest memories that still hold, for the caller to judge."""
+        if not (row.trusted and draft.embedded and self._embedding.fits(draft.embedded)):
+            return []
+        catalog, now = self._index.catalog, timeline.as_of
+        with self._index.lock:
+            holding = self._comparer.peers(row) & (catalog["known_to"] > now) & (now < catalog["holds_to"])
+            nearest = self._comparer.nearest(draft.embedded.vectors[0], holding, 3 * MOST_RELATED)
+            rows = map(timeline.row, dict.fromkeys(catalog["memory"][nearest].tolist()))
+        return [
+            Related(id=each.id, content=opening(each.content, RELATED_CHARS), occurred_at=to_datetime(each.occurred_at))
+            for each in islice((each for each in rows if timeline.standing(each).status == "current"), MOST_RELATED)
+        ]
+
     def read_late(self, queue: Queue, extracted: Mapping[int, tuple[Note, Extraction]]) -> dict[int, list[int]]:
         """Takes memories off a queue, with what was extracted from them. Returns what each may have superseded.
 
@@ -176,9 +204,14 @@ class Pipeline:
         self, timeline: Timeline, queue: Queue, row: MemoryRow, extraction: Extraction, just_read: list[int]
     ) -> Comparison | None:
         if queue == "model":  # Its facts meet others in their slots, as named ones do.
-            return Comparison(extraction, [], [], []) if row.trusted and extraction.statements else None
+            return Comparison(extraction, [], []) if row.trusted and extraction.statements else None
         named = claims.of_memory(timeline.db, row.key)
         return self._comparer.compare(timeline, row, named, extraction, self._index.first_vector(row.key), just_read)
+
+
+def is_judged(row: MemoryRow) -> bool:
+    """An old turn of a conversation is history, whatever was said later. The judge reads only English."""
+    return bool(row.trusted) and not (row.is_turn or row.archived) and is_english(row.content[:1000])
 
 
 def draft_of(request: Ingest, now: int, *, corrects: bool = False) -> Draft:

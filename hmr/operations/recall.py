@@ -10,16 +10,19 @@ from hmr.facts.timeline import Timeline
 from hmr.index.embedding import Embedded, Embedding
 from hmr.index.search_index import SearchIndex
 from hmr.inputs import Recall
+from hmr.jobs import Runner
 from hmr.models.on_demand import OnDemand
+from hmr.operations.judge import Judging
 from hmr.operations.mentions import Mentions
 from hmr.records import Hit, Recalled
 from hmr.search import briefing, packing, ranking, reranking, results
 from hmr.search.evidence import Evidence
 from hmr.search.query import Query, possible_speakers, read_query
 from hmr.search.ranking import Ranked
-from hmr.search.results import Result, choose
+from hmr.search.results import Result, choose, times_said
 from hmr.search.selection import select
 from hmr.search.statistics import Censuses
+from hmr.store.memories import MemoryRow
 from hmr.text.names import opening
 from hmr.times import local_day, moment_or, to_datetime
 from hmr.transaction import Reader
@@ -57,38 +60,55 @@ class Found(NamedTuple):
 
 class Searcher:
     def __init__(
-        self, reader: Reader, index: SearchIndex, embedding: Embedding, reranker: OnDemand, mentions: Mentions
+        self,
+        reader: Reader,
+        index: SearchIndex,
+        embedding: Embedding,
+        reranker: OnDemand,
+        mentions: Mentions,
+        judging: Judging,
+        jobs: Runner,
     ) -> None:
-        self._reader, self._index, self._embedding = reader, index, embedding
-        self._reranker, self._mentions = reranker, mentions
+        self._reader, self._index, self._embedding, self._jobs = reader, index, embedding, jobs
+        self._reranker, self._mentions, self._judging = reranker, mentions, judging
         self._censuses = Censuses()
 
     def find(self, request: Recall) -> Found:
-        search = self.prepare(request)
-        if request.effort == "deep" and not search.query.broad:
-            self._read_deeply(search)
+        with self._jobs.serving():
+            search = self.prepare(request)
+            if request.effort == "deep" and not search.query.broad:
+                self._read_deeply(search)
+            found, relevant = self._search(search)
+        if not request.known_at and self._judging.wait_for_verdicts({row.key for row in relevant}):
+            found, relevant = self._search(search)
+        if not (search.query.broad or found.reply.as_of):
+            self._mentions.note(relevant, search.asked_at)
+        return found
+
+    def _search(self, search: Search) -> tuple[Found, list[MemoryRow]]:
+        """Also returns the memories that bear on the query."""
+        request, warnings = search.request, list(search.warnings)
         with self._reader.view(request) as timeline:
             evidence = self.evidence(search, timeline)
             ranked = _ranked(search, evidence)
             current, faded = choose(ranked, evidence.selection, timeline, request, at_least=results.LEADING)
             results.newer_first(current, evidence)
-            del current[request.top_k :]
+            current = results.successors_first(current, evidence.selection, timeline)[: request.top_k]
             hits = _packed(current + faded, ranked, evidence, timeline, request)
             relevant = [result for result in current if result.relevant]
             if evidence.vector is None and not search.query.broad:
                 problem = search.refusal or self._embedding.problem or "The embedder is loading."
-                search.warnings.append(f"Only keywords were searched. {problem}")
+                warnings.append(f"Only keywords were searched. {problem}")
             reply = Recalled(
                 memories=hits[: len(current)],
                 faded_memories=hits[len(current) :],
                 questions_to_consider=timeline.questions_about([result.row.key for result in relevant]),
                 reasoning=_reasoning(search, evidence),
                 as_of=to_datetime(timeline.as_of) if request.as_of or request.known_at else None,
-                warnings=search.warnings,
+                warnings=warnings,
             )
-        if not (search.query.broad or reply.as_of):
-            self._mentions.note([result.row for result in relevant], search.asked_at)
-        return Found(reply, {result.row.id: _rank(ranked, result.place) for result in current + faded})
+        ranks = {result.row.id: _rank(ranked, result.place) for result in current + faded}
+        return Found(reply, ranks), [result.row for result in relevant]
 
     def read(self, request: Recall) -> Query:
         """A speaker counts only if the request may see something that they said."""
@@ -172,6 +192,7 @@ def _packed(
         start, end = packing.excerpt(content, passage, evidence.query.terms, room)
         fields = timeline.fields(result.row, result.standing) | {"content": content[start:end]}
         fields |= {name: fields[name][:LONGEST_LABEL] for name in ("title", "summary")}
+        fields["times_said"] = times_said(result.row.key, evidence.selection, timeline)
         if request.explain:
             shares = {name: round(float(row[result.place]), 3) for name, row in ranked.shares.items()}
             fields["explain"] = {name: share for name, share in shares.items() if share}

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from typing import NamedTuple, cast
 
 from hmr.errors import DiskFull, HMRError, TooLarge
+from hmr.extraction.statements import attribute_for
 from hmr.facts import answers, named_facts
 from hmr.facts.ledger import Ledger
 from hmr.facts.periods import value_of
@@ -19,11 +20,12 @@ from hmr.store import claims, memories, questions
 from hmr.store.claims import Claim
 from hmr.store.database import Database
 from hmr.store.memories import MemoryRow
-from hmr.text.names import new_id
+from hmr.text.names import fold, new_id
 from hmr.times import FOREVER, local_day
 
 # A larger batch is read for facts in the background.
 READ_AT_ONCE = 50
+MOST_SLOT_HINTS = 10
 _TIERS = ("short_term", "long_term", "core")
 _DESCRIPTIONS = {"memory_type": "type"} | {
     name: name for name in ("title", "summary", "source", "metadata", "confidence")
@@ -41,7 +43,9 @@ def save(pipeline: Pipeline, request: Ingest) -> Saved:
     draft = _prepared(pipeline, request)
     with pipeline.transaction(draft) as ledger:
         outcome = save_draft(pipeline, ledger, draft)
-        return _reply(ledger.timeline(), outcome, draft)
+        reply = _reply(timeline := ledger.timeline(), outcome, draft)
+        reply.related = pipeline.related(timeline, draft, timeline.row(outcome.key))
+        return reply
 
 
 def save_batch(pipeline: Pipeline, requests: Sequence[Ingest]) -> list[Saved]:
@@ -49,7 +53,8 @@ def save_batch(pipeline: Pipeline, requests: Sequence[Ingest]) -> list[Saved]:
     for number, request in enumerate(requests):
         with _naming_item(number):
             drafts.append(draft := draft_of(request, writer.clock.now()))
-        if len(requests) <= READ_AT_ONCE:
+        draft.bulk = len(requests) > READ_AT_ONCE
+        if not draft.bulk:
             pipeline.extract(draft)
     pipeline.embed(drafts)
     with writer.lock:
@@ -105,11 +110,15 @@ def save_draft(pipeline: Pipeline, ledger: Ledger, draft: Draft, *, again: bool 
     ledger.tick()
     request, timeline = cast(Ingest, draft.request), ledger.timeline()
     row, stated = draft.as_said(timeline)
+    old = memories.find(ledger.db, request.supersedes) if request.supersedes else None
     if original := original_of(timeline, request, row, stated):
         draft.warnings += _say_again(ledger, original, row, request) if again else []
+        # An agent that sees `related` may send the same words again, to say what they replace.
+        if old and not any(link.old == old.key for link in claims.links_of(ledger.db, original.key)):
+            ledger.supersede(old, original, confirm=request.confirm)
+            return Outcome(original.key, False, [], [old.key])
         return Outcome(original.key, False, [], [])
 
-    old = memories.find(ledger.db, request.supersedes) if request.supersedes else None
     row = ledger.add_memory(row)
     pipeline.store(ledger, draft, row)
     shortened = _take_effect(ledger, row, [claim._replace(memory=row.key) for claim in stated], old, request, draft)
@@ -120,6 +129,7 @@ def save_draft(pipeline: Pipeline, ledger: Ledger, draft: Draft, *, again: bool 
     else:
         ledger.mention(row, row.occurred_at)
     unseated += [] if row.archived else pipeline.understand(ledger, draft, row.key)
+    pipeline.queue_for_judge(ledger, draft, row.key)
     return Outcome(row.key, True, shortened, unseated)
 
 
@@ -155,6 +165,7 @@ def _take_effect(
             ledger.add(claim._replace(state="pending"))
         return []
     shortened = []
+    draft.warnings += _other_slots(ledger.db, stated[:MOST_SLOT_HINTS])
     for claim in stated:
         closed = ledger.admit(claim, confirm=request.confirm)
         if claim.valid_to < FOREVER and any(o.valid_to == FOREVER and value_of(o) != value_of(claim) for o in closed):
@@ -164,6 +175,20 @@ def _take_effect(
             )
         shortened += closed
     return shortened
+
+
+def _other_slots(db: Database, stated: list[Claim]) -> Iterator[str]:
+    """Warns when a key opens a slot beside one that seems to mean the same."""
+    for claim in stated:
+        attribute = attribute_for(claim.name, claim.namespace)
+        names = {fold(name) for name in (attribute.nouns if attribute else [claim.name])}
+        slots = [] if claims.latest_in(db, claim.slot) else claims.slots_named(db, claim.subject, names, claim.project)
+        for other in filter(None, (claims.latest_in(db, slot) for slot in slots)):
+            if attribute_for(other.name, other.namespace) == attribute and (
+                attribute or not (claim.namespace and other.namespace)
+            ):
+                new, known = ("/".join(filter(None, [each.namespace, each.name])) for each in (claim, other))
+                yield f"{new[:80]!r} is a new slot beside {known[:80]!r}. If they mean the same, use that one."
 
 
 def _any_core(ledger: Ledger, keys: list[int]) -> bool:
@@ -197,7 +222,7 @@ def original_of(timeline: Timeline, request: Ingest, row: MemoryRow, stated: lis
     times = [name for name in ("occurred_at", "valid_from", "valid_to") if getattr(request, name)]
     dated = bool(times) or any(fact.valid_from or fact.valid_to for fact in request.facts)
     for other in memories.with_same_words(timeline.db, row, times):
-        if not (_states_all(timeline, other, stated, dated) and _replaces(timeline.db, other, request.supersedes)):
+        if not (_states_all(timeline, other, stated, dated) and _can_replace(timeline.db, other, request.supersedes)):
             continue
         status = timeline.standing(other).status
         # The same dates again are a retry, even for something that is over or has not begun.
@@ -282,6 +307,9 @@ def _holds(timeline: Timeline, claim: Claim) -> bool:
     return any(share.status(timeline.as_of) == "current" for share in timeline.shares(claim))
 
 
-def _replaces(db: Database, other: MemoryRow, memory_id: str | None) -> bool:
+def _can_replace(db: Database, other: MemoryRow, memory_id: str | None) -> bool:
+    """A telling from before the memory to be replaced is no repeat: the new one says that it holds again."""
     old = memories.find(db, memory_id) if memory_id else None
-    return not old or any(link.old == old.key and link.new == other.key for link in claims.links_of(db, other.key))
+    if not old or any(link.old == old.key and link.new == other.key for link in claims.links_of(db, other.key)):
+        return True
+    return bool(other.trusted) and (old.valid_from, old.key) < (other.valid_from, other.key)

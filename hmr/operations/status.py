@@ -14,6 +14,7 @@ from hmr.jobs import Runner
 from hmr.models.on_demand import OnDemand
 from hmr.operations.embed import Indexer
 from hmr.operations.extract_queued import QueuedExtraction
+from hmr.operations.judge import Judging
 from hmr.operations.reindex import Reindexer
 from hmr.records import Health, HealthCode, Report, SetAside
 from hmr.store import backups, claims, memories, passages, questions, queues, states
@@ -35,6 +36,7 @@ class Monitor:
     reindexer: Reindexer
     queued: QueuedExtraction
     reranker: OnDemand
+    judging: Judging
 
     def health(self) -> Health:
         embedding, progress = self.embedding, self.reindexer.progress
@@ -78,6 +80,7 @@ class Monitor:
             background=background,
             backups=[str(path) for path in backups.of_kinds(database, "manual", *backups.AUTOMATIC)],
             set_aside=set_aside,
+            judge=self.judging.status(),
         )
 
     def _trouble(self) -> tuple[HealthCode | None, str | None]:
@@ -97,6 +100,7 @@ class Monitor:
             "to_erase_from_backups": queues.count_erased(db),
             "models_loading": int(self.reranker.loading),
             **self.queued.waiting(db),
+            "to_judge": self.judging.waiting(db),
         }
 
     def _set_aside(self, db: Database) -> list[SetAside]:

@@ -3,21 +3,21 @@
 import json
 import zlib
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from hmr import __version__
 from hmr.extraction.protocols import Extraction, Extractor, Judge, Note, Verdict
-from hmr.extraction.rule_judge import is_doubtful
-from hmr.extraction.statements import Statement, of_claim
-from hmr.extraction.vocabulary import ATTRIBUTES
+from hmr.extraction.statements import Statement, attribute_for, of_claim
+from hmr.extraction.vocabulary import ATTRIBUTES, scope_of
 from hmr.facts.ledger import Ledger
 from hmr.facts.named_facts import new_claim
 from hmr.facts.periods import value_of
 from hmr.facts.timeline import Timeline
-from hmr.index.catalog import best
+from hmr.index.catalog import Keys, Mask, best
 from hmr.index.embedding import Embedding
 from hmr.index.search_index import SearchIndex
 from hmr.index.vectors import NearestSearch, similarity
@@ -32,11 +32,8 @@ from hmr.times import DAY, FOREVER, local_day, start_of
 
 # "I moved last month" is news, and beats what was said three weeks ago. "I moved in 2015" is history.
 NEWS = 120 * DAY
-LONGEST_DOUBTED = 120
 NEIGHBOURS = 5
 UNRELATED = 0.3
-# Where many notes are this alike, being alike is no sign of anything.
-CROWDED = 0.4
 _SETS = ("scope", "value_terms", "topic", "former")
 _ATTRIBUTES = {attribute.key: attribute for attribute in ATTRIBUTES}
 
@@ -63,7 +60,6 @@ class Comparison(NamedTuple):
     extraction: Extraction
     own: list[Said]
     findings: list[Finding]
-    doubted: list[MemoryRow]
 
 
 class Comparer:
@@ -81,38 +77,49 @@ class Comparer:
     ) -> Comparison | None:
         """None when there is nothing to store. A memory that is not stored yet has the key 0."""
         db = timeline.db
-        doubtful = not named and _may_be_doubted(row) and (extraction.standing or extraction.eventful)
-        # Two named facts meet in their slot, or not at all.
-        if not (row.trusted and (claims.any_extracted(db) if named else extraction.statements or doubtful)):
+        if not (row.trusted and (named or extraction.statements)):
             return None
-        own = [Said(row, claim, of_claim(claim)) for claim in named if claim.state == "accepted"]
-        own += [Said(row, _claim_for(timeline, row, each), each) for each in ([] if named else extraction.statements)]
-        near = self._neighbours(db, row, vector, own)
-        crowded = sum(alike >= CROWDED for alike in near.values()) > 2
+        if named:
+            # A named fact meets others in its slot. Only extracted ones, and one attribute's other keys, are elsewhere.
+            with_extracted = claims.any_extracted(db)
+            stated = [each for each in named if with_extracted or attribute_for(each.name, each.namespace)]
+            own = [Said(row, claim, of_claim(claim)) for claim in stated if claim.state == "accepted"]
+        else:
+            statements = [_as_the_user(timeline, each) for each in extraction.statements]
+            own = [Said(row, _claim_for(timeline, row, each), each) for each in statements]
+        near = self._neighbours(db, row, vector, own) if own else set()
         # One that is still unread will meet this one in its own turn.
-        for key in {row.key} | queues.among(db, "rules", near).difference(just_read):
-            near.pop(key, None)
-        others = [said for key in (near if own else ()) for said in self._said_in(db, key, extracted_only=bool(named))]
-        pairs = [sorted((other, said), key=lambda each: each.order) for other in others for said in own]
+        near -= {row.key} | queues.among(db, "rules", near).difference(just_read)
+        others = [said for key in sorted(near) for said in self._said_in(db, key, all_named=not named)]
+        pairs = [sorted(pair, key=lambda each: each.order) for pair in product(others, own) if _can_meet(*pair)]
         verdicts = self._judge.judge([(earlier.statement, later.statement) for earlier, later in pairs])
         findings = [
             Finding(pair[0], pair[1], verdict) for pair, verdict in zip(pairs, verdicts, strict=True) if verdict
         ]
-        closest = sorted(near, key=near.__getitem__, reverse=True)[:2] if doubtful and not crowded else []
-        doubted = [
-            other for key in closest if self._is_doubtful(other := memories.get(db, key), row, extraction, near[key])
-        ]
         findings.sort(key=lambda finding: finding.later.order)
-        return Comparison(extraction, own, findings, doubted) if findings or doubted or (own and not named) else None
+        return Comparison(extraction, own, findings) if findings or not named else None
 
-    def _neighbours(self, db: Database, row: MemoryRow, vector: Floats | None, own: list[Said]) -> dict[int, float]:
-        """The memories of its project that it could contradict, with their similarity; 0 if found by words or facts."""
+    def nearest(self, vector: Floats, allowed: Mask, count: int, floor: float = UNRELATED) -> Keys:
+        """Passages at least `floor` alike, nearest first. Hold the index's lock."""
+        vectors, stored = self._index.vectors, self._embedding.stored
+        keys = NearestSearch(vectors, vector).nearest(allowed, count)
+        alike = similarity(vectors.cosines(vector, keys), stored.floor if stored else 0)
+        return np.asarray(keys[np.argsort(-alike)][: np.count_nonzero(alike >= floor)])
+
+    def peers(self, row: MemoryRow) -> Mask:
+        """The passages that a memory can replace: it supersedes nothing outside its project. Hold the index's lock."""
+        catalog = self._index.catalog
+        allowed = catalog["trusted"] & catalog["listed"] & (catalog["memory"] != row.key)
+        return np.asarray(
+            allowed & (catalog.labelled("project", row.project) if row.project else catalog["project"] == 0)
+        )
+
+    def _neighbours(self, db: Database, row: MemoryRow, vector: Floats | None, own: list[Said]) -> set[int]:
+        """The memories that it could contradict: by its rarest words, its slots and its meaning."""
         index = self._index
-        found: dict[int, float] = {}
+        found: set[int] = set()
         with index.lock:
-            catalog = index.catalog
-            allowed = catalog["trusted"] & catalog["listed"] & (catalog["memory"] != row.key)
-            allowed &= catalog.labelled("project", row.project) if row.project else catalog["project"] == 0
+            catalog, allowed = index.catalog, self.peers(row)
             for said in own[:NEIGHBOURS]:
                 rarity = np.zeros(catalog.size, np.float32)
                 for term in said.statement.scope | said.statement.former | said.statement.value_terms:
@@ -120,21 +127,22 @@ class Comparer:
                     rarity[keys] += 1 / np.log(len(keys) + 2)
                 matched = np.flatnonzero(allowed & (rarity > 0))
                 newest_of_the_best = best(matched, rarity[matched] + matched / catalog.size / 1000, NEIGHBOURS)
-                alike = claims.memories_stating_alike(db, said.claim._replace(kind=said.statement.kind), NEIGHBOURS)
-                found |= dict.fromkeys(catalog["memory"][newest_of_the_best].tolist() + alike, 0.0)
-            if vector is not None and self._embedding.stored:
-                keys = NearestSearch(index.vectors, vector).nearest(allowed, NEIGHBOURS)
-                similarities = similarity(index.vectors.cosines(vector, keys), self._embedding.stored.floor)
-                pairs = zip(catalog["memory"][keys].tolist(), similarities.tolist(), strict=True)
-                found |= {key: alike for key, alike in pairs if alike >= UNRELATED}
+                found.update(catalog["memory"][newest_of_the_best].tolist())
+                found.update(
+                    claims.memories_stating_alike(db, said.claim._replace(kind=said.statement.kind), NEIGHBOURS)
+                )
+                found.update(other.memory for other in _latest_of_the_same_attribute(db, said.claim, said.statement))
+            if vector is not None:
+                found.update(catalog["memory"][self.nearest(vector, allowed, NEIGHBOURS)].tolist())
         return found
 
-    def _said_in(self, db: Database, key: int, *, extracted_only: bool) -> Iterator[Said]:
+    def _said_in(self, db: Database, key: int, *, all_named: bool) -> Iterator[Said]:
         stated = [claim for claim in claims.of_memory(db, key) if claim.state == "accepted"]
-        extracted = [claim for claim in stated if claim.origin == "rules"]
-        if stated := extracted if extracted_only else stated:
+        if stated := [
+            each for each in stated if all_named or each.origin == "rules" or attribute_for(each.name, each.namespace)
+        ]:
             row = memories.get(db, key)
-            statements = self._statements_of(db, row) if extracted else []
+            statements = self._statements_of(db, row) if any(claim.origin == "rules" for claim in stated) else []
             for claim in stated:
                 sources = (each for each in statements if claim.origin == "rules" and _is_source_of(each, claim))
                 yield Said(row, claim, next(sources, None) or of_claim(claim))
@@ -144,12 +152,6 @@ class Comparer:
         if cached := memories.cached_statements(db, row.key, _stamp(row)):
             return [_unpacked(fields) for fields in json.loads(cached)]
         return self._extractor.extract(note_of(row)).statements
-
-    def _is_doubtful(self, other: MemoryRow, row: MemoryRow, extraction: Extraction, alike: float) -> bool:
-        if not _may_be_doubted(other):
-            return False
-        its = self._extractor.extract(note_of(other))
-        return is_doubtful(*((its, extraction) if _place(other) < _place(row) else (extraction, its)), alike)
 
 
 def note_of(row: MemoryRow) -> Note:
@@ -163,21 +165,36 @@ def says_only_its_facts(row: MemoryRow, extraction: Extraction) -> bool:
 
 def apply(ledger: Ledger, row: MemoryRow, comparison: Comparison) -> list[int]:
     """`row` is the memory as it has been stored. Returns the memories that it may have superseded."""
-    _, own, findings, doubted = comparison
+    _, own, findings = comparison
     named = {(each.slot, value_of(each)): each for each in claims.of_memory(ledger.db, row.key)}
     timeline = ledger.timeline()
     for said in own:
         said.row = row
         stored = named.get((said.claim.slot, value_of(said.claim)))
         said.claim = stored or _claim_for(timeline, row, said.statement)
-    findings = [each for each in findings if each.earlier.claim.state == each.later.claim.state == "accepted"]
-    sure = [finding for finding in findings if finding.verdict.sure]
+    sure = [
+        Finding(earlier, later, verdict)
+        for earlier, later, verdict in findings
+        if earlier.claim.state == later.claim.state == "accepted"
+        and not ledger.is_overruled(later.claim, later.row, earlier.row.key)
+    ]
     unseated = [] if named else _store(ledger, row, comparison, sure)
     unseated += [finding.earlier.row.key for finding in sure if _replace(ledger, finding)]
-    if not any(finding.later.row is row for finding in sure):
-        unsure = [(each.earlier.row, each.later.row) for each in findings if not each.verdict.sure]
-        _ask(ledger, unsure + [(other, row) if _place(other) < _place(row) else (row, other) for other in doubted])
     return [key for key in dict.fromkeys(unseated) if key != row.key]
+
+
+def _as_the_user(timeline: Timeline, statement: Statement) -> Statement:
+    """What is said of the user by name is said of the user."""
+    if statement.subject == "user" or timeline.subject(statement.subject) != "user":
+        return statement
+    return replace(statement, subject="user", scope=statement.scope - scope_of(statement.subject))
+
+
+def _can_meet(one: Said, other: Said) -> bool:
+    if "rules" in (one.claim.origin, other.claim.origin):
+        return True
+    single = not (one.claim.many or other.claim.many)
+    return single and one.claim.slot != other.claim.slot and one.statement.attribute == other.statement.attribute
 
 
 def _claim_for(timeline: Timeline, row: MemoryRow, statement: Statement) -> Claim:
@@ -191,7 +208,7 @@ def _claim_for(timeline: Timeline, row: MemoryRow, statement: Statement) -> Clai
         start=statement.span[0],
         quote=row.content[slice(*statement.span)],
     )
-    if statement.single and (latest := _latest_of_the_same_attribute(timeline.db, claim, statement)):
+    if statement.single and (latest := next(_latest_of_the_same_attribute(timeline.db, claim, statement), None)):
         claim = _moved_beside(claim, latest)._replace(many=timeline.takes_many(latest.slot))
         said, known = set(terms(claim.value)), set(terms(latest.value))
         if said < known or (known < said and not statement.changed):
@@ -202,7 +219,8 @@ def _claim_for(timeline: Timeline, row: MemoryRow, statement: Statement) -> Clai
 def _start(row: MemoryRow, statement: Statement) -> int:
     """The date that the sentence gives, unless the caller gave one."""
     if statement.since and row.valid_from == row.occurred_at:
-        return min(start_of(statement.since.start.toordinal()), row.valid_from)
+        start = start_of(statement.since.start.toordinal())
+        return start if start < row.valid_to else row.valid_from
     return row.valid_from
 
 
@@ -216,14 +234,14 @@ def _is_source_of(statement: Statement, claim: Claim) -> bool:
     return statement.span[0] == claim.start and statement.value.casefold() in claim.value.casefold()
 
 
-def _latest_of_the_same_attribute(db: Database, claim: Claim, statement: Statement) -> Claim | None:
+def _latest_of_the_same_attribute(db: Database, claim: Claim, statement: Statement) -> Iterator[Claim]:
+    """In each slot that has it."""
     attribute = statement.attribute
     names = {fold(name) for name in attribute.nouns} if attribute else {fold(statement.key)}
     for slot in claims.slots_named(db, claim.subject, names, claim.project):
         latest = claims.latest_in(db, slot)
         if latest and (slot == claim.slot or (attribute and of_claim(latest).attribute == attribute)):
-            return latest
-    return None
+            yield latest
 
 
 def _store(ledger: Ledger, row: MemoryRow, comparison: Comparison, sure: list[Finding]) -> list[int]:
@@ -246,7 +264,7 @@ def _store(ledger: Ledger, row: MemoryRow, comparison: Comparison, sure: list[Fi
         if waits:
             ledger.add(said.claim._replace(state="pending"))
         else:
-            closed += ledger.admit(said.claim)
+            closed += ledger.admit(ledger.within_rulings(said.claim, row))
     return [claim.memory for claim in closed]
 
 
@@ -282,27 +300,6 @@ def _link(ledger: Ledger, claim: Claim, new: MemoryRow, at: int, reason: str) ->
     ledger.add(Link(0, claim.memory, new.key, at, guarded, reason, claim.id))
     if guarded and not any(each.old == claim.memory for each in questions.about(ledger.db, [new.key])):
         questions.add(ledger.db, "guarded", claim.memory, new.key, None, ledger.now)
-
-
-def _ask(ledger: Ledger, pairs: list[tuple[MemoryRow, MemoryRow]]) -> None:
-    """At most one question for a new memory, and only about another that still holds."""
-    timeline = ledger.timeline()
-    for old, new in pairs:
-        standings = [timeline.standing(timeline.row(each.key)) for each in (old, new)]
-        named = all(any(claim.origin == "named" for claim in each.claims) for each in standings)
-        holding = all(each.status == "current" and each.holds_to == FOREVER for each in standings)
-        if holding and not named and not questions.was_asked(ledger.db, old.key, new.key):
-            questions.add(ledger.db, "change", old.key, new.key, None, ledger.now)
-            return
-
-
-def _may_be_doubted(row: MemoryRow) -> bool:
-    """Turns of a conversation resemble each other all the time."""
-    return not row.session and len(row.content) <= LONGEST_DOUBTED
-
-
-def _place(row: MemoryRow) -> tuple[int, int]:
-    return row.valid_from, row.key or FOREVER
 
 
 def _stamp(row: MemoryRow) -> str:

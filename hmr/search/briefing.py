@@ -5,11 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from hmr.facts.timeline import Timeline
-from hmr.index.catalog import Catalog, Keys
+from hmr.index.catalog import Catalog, Keys, Mask
 from hmr.inputs import Context, Filters
 from hmr.records import Briefing
+from hmr.search.results import times_said
 from hmr.search.selection import Selection, select
 from hmr.store import states
+from hmr.store.memories import MemoryRow
 from hmr.text.names import opening
 from hmr.times import local_day, to_moment
 
@@ -43,9 +45,10 @@ def brief(catalog: Catalog, timeline: Timeline, request: Context) -> Briefing:
     selection = select(catalog, timeline, Filters(project=request.project))
     core = selection.holding & catalog.labelled("tier", "core")
     pinned = selection.holding & catalog["pinned"] & ~core
+    shown: set[int] = set()
     sections = {
-        "Core memories": _memory_lines(selection._replace(holding=core), timeline, request),
-        "Pinned memories": _memory_lines(selection._replace(holding=pinned), timeline, request),
+        "Core memories": _memory_lines(selection, core, timeline, request, shown),
+        "Pinned memories": _memory_lines(selection, pinned, timeline, request, shown),
         "Last saved task": _state_lines(timeline, request.project),
         "Open questions for the user": _question_lines(timeline, request.project),
     }
@@ -76,18 +79,27 @@ def _fitted(sections: dict[str, Iterator[Line]], budget: int) -> dict[str, list[
     return kept
 
 
-def _memory_lines(selection: Selection, timeline: Timeline, request: Context) -> Iterator[Line]:
-    for key in selection.catalog["memory"][foremost(selection, request.max_chars // 10 + 1)].tolist():
-        row = timeline.row(key)
+def _memory_lines(
+    selection: Selection, keys: Mask, timeline: Timeline, request: Context, shown: set[int]
+) -> Iterator[Line]:
+    """`shown` is shared by the sections, so that a memory and its restatements take one line between them."""
+    first = foremost(selection._replace(holding=keys), request.max_chars // 10 + 1)
+    for row in map(timeline.row, selection.catalog["memory"][first].tolist()):
         standing = timeline.standing(row)
         if standing.status == "current" and not timeline.is_hidden_whole(row, standing):
-            facts = timeline.fields(row, standing)["facts"]
-            stale = ", ".join(f"{fact.key} = {fact.value}" for fact in facts if fact.status != "current")
-            note = _whose(row.project, request.project) + (f"; not in force: {stale}" if stale else "")
-            yield (
-                f"({local_day(row.occurred_at)}{note}) {row.content[: LINE_CHARS * 2]}",
-                row.id,
-            )
+            for each in filter(None, [timeline.outdated_by(row, standing), row]):
+                if each.key not in shown:
+                    shown.update(timeline.wordings(each.key))
+                    yield _memory_line(each, selection, timeline, request.project), each.id
+
+
+def _memory_line(row: MemoryRow, selection: Selection, timeline: Timeline, project: str | None) -> str:
+    fields, said = timeline.fields(row, timeline.standing(row)), times_said(row.key, selection, timeline)
+    stale = ", ".join(f"{fact.key} = {fact.value}" for fact in fields["facts"] if fact.status != "current")
+    note = _whose(row.project, project) + (f"; said {said} times" if said > 1 else "")
+    note += f"; not in force: {stale}" if stale else ""
+    note += "; may be outdated by a newer note" if fields["outdated_by"] else ""
+    return f"({local_day(row.occurred_at)}{note}) {row.content[: LINE_CHARS * 2]}"
 
 
 def _whose(owner: str | None, project: str | None) -> str:

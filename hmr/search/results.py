@@ -17,7 +17,6 @@ from hmr.times import DAY
 # To bear on a query, a memory needs this relevance, and this share of the best one's.
 RELEVANT = 0.4
 RELEVANT_SHARE = 0.5
-LONGEST_CHAIN = 50
 
 
 @dataclass
@@ -40,29 +39,32 @@ def choose(
     special = (ranked.relevance >= bar) & (selection.faded[ranked.keys] | selection.catalog["pinned"][ranked.keys])
     last_special = np.flatnonzero(special).max(initial=0)
     current: dict[int, Result] = {}
-    faded: list[Result] = []
+    faded: dict[int, Result] = {}
     for place, passage, key in _best_passages(ranked, selection):
         full = len(current) >= top_k
         if round(float(scores[place]), 4) < request.min_score or (full and place > last_special):
             break
         needed = special[place] or not full if selection.holding[passage] else special[place] and len(faded) < top_k
-        if key in current or not needed:
+        if not needed:
             continue
         row = timeline.row(key)
         result = Result(
             row, timeline.standing(row), passage, place, float(scores[place]), ranked.relevance[place] >= bar
         )
         if result.standing.status in ("superseded", "ended") and result.relevant:
-            faded.append(result)
+            faded.setdefault(timeline.wordings(key)[0], result)
             # The old words may match where the new ones don't: "I live in…", then "I moved to…".
-            result = _successor(result, selection, timeline)
+            result = _in_place_of(result, *timeline.last_in_line(key), selection) or result
         if result.standing.status == "current" and not timeline.is_hidden_whole(result.row, result.standing):
-            current.setdefault(result.row.key, result)
+            # Restatements share the place of the best of them, which a pinned one takes over.
+            first = current.setdefault(timeline.wordings(result.row.key)[0], result)
+            if result.row.pinned and not first.row.pinned:
+                first.row, first.standing, first.passage = result.row, result.standing, result.passage
     chosen = sorted(current.values(), key=lambda result: not (result.row.pinned and result.relevant))
     # A pin that moves up takes the score of its new place, so that scores still fall down the list.
     for at in reversed(range(len(chosen) - 1)):
         chosen[at].score = max(chosen[at].score, chosen[at + 1].score)
-    return chosen[:top_k], faded[: request.top_k]
+    return chosen[:top_k], list(faded.values())[: request.top_k]
 
 
 def _best_passages(ranked: Ranked, selection: Selection) -> Iterator[tuple[int, int, int]]:
@@ -74,17 +76,35 @@ def _best_passages(ranked: Ranked, selection: Selection) -> Iterator[tuple[int, 
             yield place, passage, owner
 
 
-def _successor(old: Result, selection: Selection, timeline: Timeline) -> Result:
-    """What holds in its place now, if the filters allow it. Otherwise the old result."""
-    row, standing = old.row, old.standing
-    for _ in range(LONGEST_CHAIN):
-        if not standing.successor:
-            break
-        row = timeline.row(standing.successor)
-        standing = timeline.standing(row)
+def successors_first(results: list[Result], selection: Selection, timeline: Timeline) -> list[Result]:
+    """Puts what has outdated a result just before it, with its score, whether or not that matches the query."""
+    own = {timeline.wordings(result.row.key)[0]: result for result in results}
+    placed: dict[int, Result] = {}
+    for place, result in own.items():
+        line, newest = {place: result}, result
+        while newer := timeline.outdated_by(newest.row, newest.standing):
+            place = timeline.wordings(newer.key)[0]
+            found = own.get(place) or _in_place_of(result, newer, timeline.standing(newer), selection)
+            if place in line or not found:
+                break
+            line[place] = newest = replace(found, score=result.score, relevant=result.relevant or found.relevant)
+        for place in reversed(line):
+            placed.setdefault(place, line[place])
+    return list(placed.values())
+
+
+def times_said(key: int, selection: Selection, timeline: Timeline) -> int:
+    if len(wordings := timeline.wordings(key)) == 1:
+        return 1
+    passages = selection.catalog.passages_of(wordings)
+    return max(1, len(np.unique(selection.catalog["memory"][passages[selection.holding[passages]]])))
+
+
+def _in_place_of(old: Result, row: MemoryRow, standing: Standing, selection: Selection) -> Result | None:
+    """None if the filters hide it."""
     passages = selection.catalog.passages_of([row.key])
     passages = passages[selection.holding[passages]]
-    return replace(old, row=row, standing=standing, passage=int(passages[0])) if len(passages) else old
+    return replace(old, row=row, standing=standing, passage=int(passages[0])) if len(passages) else None
 
 
 LEADING = 5

@@ -4,9 +4,9 @@ from hmr.store.database import Database
 
 
 def add(db: Database, run: str, action: str, memory: int, question: str | None) -> bool:
-    """False if it is there already."""
+    """False if it is there already. For a judged pair, `question` is the later memory's id."""
     table = db.table("actions")
-    if table.count_where("memory = ? AND run = ? AND action = ?", [memory, run, action]):
+    if table.count_where("memory = ? AND run = ? AND action = ? AND question IS ?", [memory, run, action, question]):
         return False
     table.insert({"run": run, "action": action, "memory": memory, "question": question})
     return True

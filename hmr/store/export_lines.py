@@ -14,8 +14,8 @@ from hmr import __version__
 from hmr.errors import BadInput
 from hmr.inputs import Confidence, Ingest, Label, MemoryType, Object, SaveState, Text, Tier, Time
 from hmr.parsing import validated
-from hmr.records import SOURCE_CHARS
-from hmr.store import imports, memories, states
+from hmr.records import SOURCE_CHARS, ActionKind
+from hmr.store import imports, marks, memories, states
 from hmr.store.claims import ClaimState
 from hmr.store.database import Database
 from hmr.store.memories import MemoryRow
@@ -150,6 +150,13 @@ class QuestionLine(Believed):
     resolution: Literal["replace", "keep_old", "keep_both", "withdrawn"] | None
 
 
+class MarkLine(Believed):
+    record: Literal["mark"] = "mark"
+    kind: marks.Kind
+    memory: Id
+    by: Id | None
+
+
 class Mention(Line):
     record: Literal["mention"] = "mention"
     memory: Id
@@ -159,9 +166,10 @@ class Mention(Line):
 class ActionLine(Line):
     record: Literal["action"] = "action"
     run: Id
-    action: Literal["promote", "archive", "ask"]
+    action: ActionKind
     memory: Id
     question: Id | None
+    """The question that it raised, or the later memory of a judged pair."""
 
 
 class Unread(Line):
@@ -182,7 +190,7 @@ class Note(Ingest):
     archived: bool = False
 
 
-History = FactLine | LinkLine | QuestionLine | Mention | ActionLine | Unread
+History = FactLine | LinkLine | QuestionLine | MarkLine | Mention | ActionLine | Unread
 _RECORDS: list[type[BaseModel]] = [Header, End, Version, StateLine, *get_args(History)]
 _KINDS = {kind.model_fields["record"].default: kind for kind in _RECORDS}
 
@@ -195,13 +203,14 @@ def read_line(fields: dict[str, Any]) -> BaseModel:
     return validated(_KINDS[record], fields)
 
 
-_MEMORY_IDS = ("memory", "corrected_by", "old", "new")
+_MEMORY_IDS = ("memory", "corrected_by", "old", "new", "by")
 # A row that was closed at the moment it was added was never believed.
 _BELIEVED = "WHERE known_from < known_to ORDER BY t.key"
 _TABLES: list[tuple[type[Line], str]] = [
     (FactLine, f"claims t {_BELIEVED}"),
     (LinkLine, f"links t {_BELIEVED}"),
     (QuestionLine, "questions t ORDER BY t.key"),
+    (MarkLine, f"marks t {_BELIEVED}"),
     (Mention, "mentions t"),
     (ActionLine, "actions t ORDER BY t.key"),
     (Unread, "unread t"),

@@ -45,6 +45,11 @@ class MemoryRow(NamedTuple):
         return self.tier == "core" or bool(self.immutable)
 
     @property
+    def is_turn(self) -> bool:
+        """Part of a conversation: a record of what was said, where a note says how things are."""
+        return bool(self.session and self.speaker)
+
+    @property
     def provisional(self) -> bool:
         """It is promoted if it keeps coming up."""
         return self.tier == "short_term" and not self.immutable
@@ -96,6 +101,11 @@ def get(db: Database, key: int, known_at: int = FOREVER) -> MemoryRow:
 def every(db: Database) -> Iterator[MemoryRow]:
     """In the order saved."""
     return (MemoryRow(*row) for lot in db.stream(f"{_SELECT} ORDER BY key", size=20) for row in lot)
+
+
+def key_after(db: Database, key: int) -> int | None:
+    found: int | None = db.value("SELECT min(key) FROM memories WHERE key > ?", [key])
+    return found
 
 
 def with_id(db: Database, memory_id: str) -> MemoryRow | None:

@@ -240,3 +240,21 @@ def sources_stored_once(db: Database) -> None:
     # Finds an exact repeat among many tellings of one sentence.
     db.execute("DROP INDEX memories_digest")
     db.table("memories").create_index(["digest", "occurred_at"])
+
+
+@migrations()
+def marks(db: Database) -> None:
+    db.executescript("""
+    -- What is noted of a memory that still holds. `by` is the later memory, and is null for the user's own ruling.
+    CREATE TABLE marks (
+        key INTEGER PRIMARY KEY,
+        kind TEXT NOT NULL,
+        memory INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+        by INTEGER REFERENCES memories ON DELETE CASCADE,
+        known_from INTEGER NOT NULL,
+        known_to INTEGER NOT NULL
+    );
+    CREATE INDEX marks_memory ON marks (memory);
+    CREATE INDEX marks_by ON marks (by);
+    CREATE INDEX unread_reader ON unread (reader);
+    """)

@@ -6,8 +6,8 @@ from typing import Literal
 
 from hmr.store.database import Database
 
-# Who has yet to read a memory: the rules, or the language model.
-Queue = Literal["rules", "model"]
+# Who has yet to read a memory: the rules, the language model, or the judge, for which bulk saves queue apart.
+Queue = Literal["rules", "model", "judge", "judge_bulk"]
 _BESIDES = "reader = ? AND memory NOT IN (SELECT value FROM json_each(?))"
 
 
@@ -22,6 +22,10 @@ def remove(db: Database, queue: Queue, memory: int) -> bool:
 def first(db: Database, queue: Queue, limit: int, besides: Collection[int]) -> list[int]:
     sql = f"SELECT memory FROM unread WHERE {_BESIDES} ORDER BY memory LIMIT ?"
     return db.column(sql, [queue, json.dumps(list(besides)), limit])
+
+
+def newest(db: Database, queue: Queue, limit: int) -> list[int]:
+    return db.column("SELECT memory FROM unread WHERE reader = ? ORDER BY memory DESC LIMIT ?", [queue, limit])
 
 
 def count(db: Database, queue: Queue, besides: Collection[int]) -> int:

@@ -80,12 +80,12 @@ _DIGITS = tuple("0123456789")
 _MONTH_HINTS = tuple(name[:3] for name in _MONTH_NAMES)
 
 
-def find_dates(text: str, today: date) -> list[Mention]:
-    """In order of appearance. Where two readings overlap, the longer wins."""
+def find_dates(text: str, today: date, *, ahead: bool = False) -> list[Mention]:
+    """In order of appearance. Where two readings overlap, the longer wins. With `ahead`, "1 May" is the next one."""
     # Lowering must not change the length, or the offsets would drift.
     text = text.replace("İ", "I").lower()
     words = set(re.findall(r"[a-z]+|\d", text))
-    setting = Setting(today, ahead=bool(words & _FUTURE or "going to" in text) and not words & _PAST)
+    setting = Setting(today, ahead=ahead or (bool(words & _FUTURE or "going to" in text) and not words & _PAST))
     kept: list[Mention] = []
     for mention in sorted(_readings(text, words, setting), key=lambda each: (each.start, -each.end)):
         if not kept or mention.start >= kept[-1].end:

@@ -12,8 +12,10 @@ def only(record: Json, *names: str) -> Json:
 
 
 def memory(record: Json) -> Json:
-    kept = only(record, "id", "content", "score", "truncated", "pinned", "speaker", "project", "source")
+    kept = only(record, "id", "content", "score", "truncated", "pinned", "speaker", "project", "source", "outdated_by")
     kept["date"] = record["occurred_at"][:10]
+    if record.get("times_said", 1) > 1:
+        kept["times_said"] = record["times_said"]
     if record["status"] != "current":
         kept |= only(record, "status", "valid_to", "superseded_by")
     elif stale := [f"{each['key']} = {each['value']}" for each in record["facts"] if each["status"] != "current"]:
@@ -23,8 +25,13 @@ def memory(record: Json) -> Json:
 
 def saved(reply: Json) -> Json:
     stated = {"facts": [only(each, "subject", "key", "value") for each in reply["facts"]]}
+    stated["related"] = [only(each, "id", "content") for each in reply.get("related", [])]
     kept = {name: reply[name] for name in ("id", "created", "status")}
-    return kept | only(reply | stated, "project", "facts", "superseded", *_NOTICES)
+    return kept | only(reply | stated, "project", "facts", "superseded", "related", *_NOTICES)
+
+
+def updated(reply: Json) -> Json:
+    return memory(reply) | only(reply, "status", *_NOTICES)
 
 
 def recalled(reply: Json) -> Json:

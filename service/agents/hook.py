@@ -54,5 +54,7 @@ def _context_for(event: Json, daemon: Connection) -> str:
 def _line(memory: Json) -> str:
     stale = ", ".join(fact["value"][:60] for fact in memory["facts"][:5] if fact["status"] != "current")
     note = f"; no longer true: {stale}" if stale else ""
+    note += "; may be outdated by a newer note" if memory.get("outdated_by") else ""
+    note += f"; said {memory['times_said']} times" if memory.get("times_said", 1) > 1 else ""
     note += f"; about the project {memory['project'][:60]}" if memory["project"] else ""
     return " ".join(f"- ({memory['occurred_at'][:10]}{note}) {memory['content']}".split())

@@ -7,10 +7,10 @@ from concurrent.futures import ThreadPoolExecutor, wait
 
 import click
 
-from hmr.connection import Connection
+from hmr.connection import Connection, Json
 from hmr.errors import Unavailable
 from service.cli.base import ask_daemon, command, json_option, printed_as_json
-from service.cli.output import progress_bar, say, table
+from service.cli.output import progress_bar, say, table, warn
 
 STOP_SECONDS = 60
 
@@ -53,6 +53,7 @@ def status(as_json: bool) -> None:
         ("status", " ".join(filter(None, [report["status"], report.get("warning")]))),
         ("version", report["version"]),
         ("embedder", report["embedding_model"]),
+        ("judge", "{state}: {detail}".format(**report["judge"]) if report.get("judge") else None),
         ("store", f"{report['storage_path']} ({report['disk_bytes'] / 1e6:.1f} MB)"),
         ("key", report["encryption"]["key"] or "none: the store is not encrypted"),
         *((name.replace("_", " "), count) for name, count in report["counts"].items()),
@@ -78,15 +79,32 @@ def reindex(as_json: bool) -> None:
 @command("consolidate --dry-run")
 @click.option("--dry-run", is_flag=True, help="Only show what would be done.")
 @click.option("--undo", is_flag=True, help="Take back the last run.")
+@click.option("--judge", is_flag=True, help="Instead, have the judge look for outdated notes among those stored.")
 @json_option
-def consolidate(dry_run: bool, undo: bool, as_json: bool) -> None:
+def consolidate(dry_run: bool, undo: bool, judge: bool, as_json: bool) -> None:
     """Promote, archive, and ask about near-repeats. Nothing is rewritten or deleted."""
     if dry_run and undo:
         raise click.UsageError("--undo has no dry run.")
-    reply = ask_daemon("POST /consolidate/undo") if undo else ask_daemon("POST /consolidate", dry_run=dry_run)
+    if undo:
+        reply = ask_daemon("POST /consolidate/undo")
+    else:
+        reply = _judge_stored(dry_run) if judge else ask_daemon("POST /consolidate", dry_run=dry_run)
     if not printed_as_json(reply, as_json):
         rows = [(each["action"], " ".join(each["memory_ids"]), each["reason"]) for each in reply["actions"]]
         table(["action", "id", "reason"], rows, "Nothing to tidy.")
+        if not (judge or undo):
+            warn("Notes saved without the judge may be outdated. To see: hmr consolidate --judge --dry-run")
+
+
+def _judge_stored(dry_run: bool) -> Json:
+    total, actions, cursor = ask_daemon("GET /health")["total_memories"], [], None
+    with progress_bar("Judging") as show_progress:
+        while True:
+            reply = ask_daemon("POST /consolidate", judge=True, dry_run=dry_run, cursor=cursor)
+            actions += reply["actions"]
+            if not (cursor := reply.get("next_cursor")):
+                return reply | {"actions": actions}
+            show_progress(min(int(cursor.rpartition("-")[2]), total), total)
 
 
 @command("mcp")

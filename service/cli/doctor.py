@@ -54,6 +54,8 @@ def _running(report: Json) -> Iterator[Check]:
         yield Check("index", False, f"Another embedder made it. Rebuild it: {to_type('reindex')}")
     else:
         yield Check("index", True, f"{report['index']['vectors']} vectors, {report['background']['to_embed']} to come.")
+    if judge := report.get("judge"):
+        yield Check("judge", judge["state"] != "unavailable", f"{judge['state'].capitalize()}: {judge['detail']}")
     for each in report.get("set_aside", []):
         what = f"{each['memory_id']} is set aside" if each["memory_id"] else "It is paused"
         yield Check(f"job: {each['job']}", False, f"{what}, and will be tried again. {each['problem']}")

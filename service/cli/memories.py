@@ -24,6 +24,7 @@ _namespace = click.option("--namespace", help="A category, such as preferences."
 @click.option("--tier", type=_TIERS, help="The default is long_term.")
 @click.option("--pin", "pinned", is_flag=True, help="Pin it.")
 @click.option("--at", "occurred_at", help="When it was said, if not now.")
+@click.option("--replaces", "supersedes", metavar="ID", help="The memory that this makes untrue.")
 @click.option("--here", is_flag=True, help="It is true only of the current repository.")
 @click.option("--project", help="It is true only of this project.")
 @json_option
@@ -31,14 +32,51 @@ def save(words: tuple[str, ...], here: bool, project: str | None, as_json: bool,
     """Save a memory. A single - reads it from standard input."""
     if here and not (project := project or project_of(Path())):
         raise click.UsageError("--here needs a git repository. Use --project NAME.")
-    reply = ask_daemon(
-        "POST /ingest", content=_piped() if words == ("-",) else " ".join(words), project=project, **fields
-    )
+    reply = ask_daemon("POST /ingest", content=_content(words), project=project, **fields)
     if not printed_as_json(reply, as_json):
         say(f"{'Saved' if reply['created'] else 'Already saved'} as {reply['id']}.")
         for old in reply["superseded"]:
             say(f"It supersedes {old}.")
+        for near in reply.get("related", []):
+            warn(f"Related: {near['id']} {' '.join(near['content'].split())}")
         _mention_questions(reply)
+
+
+@command('edit mem_1a2b3c "Standup is at 9:45"')
+@click.argument("id")
+@click.argument("words", nargs=-1)
+@click.option("--replaced-by", metavar="ID", help="Retire it in favour of this memory.")
+@click.option("--still-true", is_flag=True, help="Rule that it holds, though it was marked or retired.")
+@json_option
+def edit(id: str, words: tuple[str, ...], replaced_by: str | None, still_true: bool, as_json: bool) -> None:
+    """Reword, replace or confirm a memory. A single - reads the words from standard input."""
+    if bool(words) + bool(replaced_by) + still_true != 1:
+        raise click.UsageError("Give just one of the new words, --replaced-by and --still-true.")
+    if words:
+        reply = ask_daemon("PATCH /memories/{id}", id, content=_content(words))
+    elif replaced_by:
+        reply = ask_daemon("POST /memories/{id}/replace", id, by=replaced_by)
+    else:
+        reply = ask_daemon("POST /memories/{id}/restore", id)
+    if not printed_as_json(reply, as_json):
+        table(["id", "said", "memory"], [_row(reply)], "")
+        _mention_questions(reply)
+
+
+@command("facts --subject user --as-of 2020")
+@click.argument("key", required=False)
+@click.option("--subject", help="Whose facts.")
+@_as_of
+@_namespace
+@project_option
+@json_option
+def facts(key: str | None, namespace: str | None, as_json: bool, **fields: object) -> None:
+    """List the facts that hold, or those of one key, such as home/city."""
+    in_key, _, key = (key or "").rpartition("/")
+    reply = ask_daemon("GET /facts", namespace=namespace or in_key, key=key, **fields)
+    if not printed_as_json(reply, as_json):
+        rows = [(_slot(e), e["value"], e["valid_from"][:10], e["citation"]["memory_id"]) for e in reply["facts"]]
+        table(["fact", "value", "since", "from"], rows, "No facts.")
 
 
 @command("recall where do I live --as-of 2020")
@@ -124,7 +162,7 @@ def history(target: str, as_json: bool, **fields: object) -> None:
         header = ["from", "to", "value"]
         rows = [[each["valid_from"][:10], (each["valid_to"] or "")[:10], each["value"]] for each in reply["facts"]]
     if not printed_as_json(reply, as_json):
-        table(header, rows, "No fact has that key. `hmr changes` shows the keys in use.")
+        table(header, rows, "No fact has that key. `hmr facts` shows the keys in use.")
 
 
 @command("changes --since 2026-03")
@@ -217,7 +255,9 @@ def state(goal: str | None, plan: tuple[str, ...], listed: bool, project: str | 
         table(["id", "saved", "goal", "plan", "context"], rows, "No task is saved.")
 
 
-def _piped() -> str:
+def _content(words: tuple[str, ...]) -> str:
+    if words != ("-",):
+        return " ".join(words)
     raw = sys.stdin.buffer.read()
     try:
         return raw.decode(unicode_encoding(raw)).replace("\r\n", "\n").rstrip("\n")
@@ -232,6 +272,8 @@ def _row(memory: Json) -> tuple[str, str, str]:
 def _marked(memory: Json) -> str:
     pin = "[pinned] " if memory["pinned"] else ""
     status = "" if memory["status"] == "current" else f"[{memory['status']}] "
+    status += f"[outdated by {memory['outdated_by']}] " if memory.get("outdated_by") else ""
+    status += f"[said {memory['times_said']} times] " if memory.get("times_said", 1) > 1 else ""
     return f"{pin}{status}{memory['content']}"
 
 

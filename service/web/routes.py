@@ -25,6 +25,7 @@ OPERATIONS = [
     Operation("GET", "/changes", MemoryStore.changes),
     Operation("POST", "/query", MemoryStore.query),
     Operation("POST", "/memories/{id}/restore", MemoryStore.restore, writes=True),
+    Operation("POST", "/memories/{id}/replace", MemoryStore.replace, writes=True),
     Operation("GET", "/context", MemoryStore.context),
     Operation("GET", "/questions", MemoryStore.questions),
     Operation("POST", "/questions/{id}", MemoryStore.settle, writes=True),
