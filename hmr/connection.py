@@ -8,12 +8,11 @@ from contextlib import closing, contextmanager, suppress
 from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
 
-from hmr.errors import BadInput, HMRError, NotRunning, TooLarge, Unavailable
+from hmr.errors import BadInput, HMRError, NotRunning, Unavailable
 
 Json = dict[str, Any]
 # A refusal can come before the whole body is sent.
 _REFUSED_EARLY = (BrokenPipeError, ConnectionResetError)
-_MAX_URL = 65_535
 
 
 class Connection:
@@ -77,8 +76,6 @@ class Connection:
 
         Importing http.client would take a third of the hook's time, and HTTP/1.0 needs no more than this.
         """
-        if len(target) > _MAX_URL:
-            raise TooLarge("The request's URL is over the limit of 64 KiB. Shorten its id or its fields.")
         headers = [f"{name}: {value}" for name, value in self._headers.items()]
         head = [f"{method} {target} HTTP/1.0", *headers, f"Content-Length: {len(body)}", "", ""]
         with (

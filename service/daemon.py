@@ -17,6 +17,7 @@ from hmr.errors import BadInput, Unavailable
 from hmr.settings import Settings
 from service import installation
 from service.web.app import make_app
+from service.web.bodies import MAX_BODY
 from service.web.guard import is_loopback
 
 log = logging.getLogger("hmr.daemon")
@@ -45,7 +46,9 @@ def serve(settings: Settings) -> None:
             server_header=False,
             date_header=False,
             proxy_headers=False,
-            http="httptools",
+            # httptools refuses a long URL itself, in plain text. h11 lets it reach the guard.
+            http="h11",
+            h11_max_incomplete_event_size=MAX_BODY,
             ws="none",
             timeout_graceful_shutdown=5,
             callback_notify=lambda: _sleep_until_stopped(server),

@@ -8,7 +8,6 @@ from pathlib import Path
 ROOT = Path(__file__).parent.parent
 PACKAGES = ("hmr", "service")
 USED_WITHOUT_AN_IMPORT = {
-    "httptools",  # uvicorn's HTTP parser.
     "onnx",  # Needed by torch's exporter and onnxruntime's quantiser.
     "textblob",  # Only its lexicon file is read.
 }

@@ -30,10 +30,13 @@ def test_a_skill_is_valid_and_stays_on_loopback(skill):
 def test_every_request_in_a_skill_works(api, skill):
     ids = {}
     for method, path, body, _ in http_examples(skill / "SKILL.md"):
-        reply = api.call(method, path.format(**ids), content=body)
+        reply = api.call(
+            method, path.format(**ids), content=body and body.replace("{memory_id}", ids.get("memory_id", ""))
+        )
         assert reply.get("warnings", []) == []
         if path == "/ingest":
             ids["memory_id"] = reply["id"]
+            ids |= {"related_id": each["id"] for each in reply["related"][:1]}
         for question in reply.get("questions_to_consider", []):
             ids["question_id"] = question["id"]
     assert ids

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 from hmr import Settings
 from hmr.models.cache import load_network
-from hmr.models.embedder import Floats, unit
+from hmr.models.embedder import unit
+from hmr.models.network import Floats
 
 BASE = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"

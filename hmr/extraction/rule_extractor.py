@@ -1,5 +1,6 @@
 """Extracts statements from plain English by rules, with the date on which each began to hold."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
@@ -13,6 +14,7 @@ from hmr.extraction.statements import Statement, as_employer, named
 from hmr.extraction.vocabulary import (
     CLAUSE,
     SUBJECTS,
+    VERBS,
     Word,
     Words,
     is_name,
@@ -31,6 +33,7 @@ LONGEST_SENTENCE = 45
 SMALL_TALK = 3
 _QUOTES = ('"', "“", "”")
 _DENYING = ("negating", "ended", "instead_of", "not_standing")
+_BREAK = re.compile(r"[,;(—]\s?\D")
 _MACHINES = ("assistant", "system", "tool", "ai")
 
 
@@ -48,14 +51,16 @@ def _read(text: str, speaker: str | None, today: date) -> Extraction:
         reader.read_sentence(span)
     extraction = reader.extraction
     extraction.complete &= bool(extraction.statements) and len(text) < MOST_CHARS
-    if not extraction.complete:
-        # In a note that says more than the rules can read, they often misread the rest too.
-        extraction.statements = [each for each in extraction.statements if each.single or _is_about_the_user(each)]
+    if not extraction.complete or len(extraction.statements) > 1 or _BREAK.search(text):
+        # The rules are nearly always right about a note of one plain clause, and about the user's own attributes.
+        kept = [each for each in extraction.statements if each.single or _is_about_the_user(each)]
+        extraction = Extraction(kept, extraction.complete and kept == extraction.statements)
     return extraction
 
 
 def _is_about_the_user(statement: Statement) -> bool:
-    return statement.personal and not statement.scope - statement.topic
+    is_a_habit = statement.relation.split()[0] in VERBS["personal"] or statement.relation in VERBS["personal"]
+    return statement.personal and not statement.scope - statement.topic and is_a_habit
 
 
 def puts_in_doubt(old: str, new: str, value: str) -> bool:

@@ -1,4 +1,4 @@
-"""Decides by rules whether a later statement replaces an earlier one. What they aren't sure of is the trained judge's."""
+"""Decides by rules whether a later statement replaces an earlier one. Doubtful cases are the trained judge's."""
 
 from collections.abc import Sequence
 

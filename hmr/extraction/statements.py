@@ -215,6 +215,13 @@ def _is_a_short_phrase(words: Words) -> bool:
 
 def _is_a_known_relation(frame: Frame, kind: str | None) -> bool:
     """Whether the verb names something that can change. Any other says too little to be a slot."""
+    if not frame.subject and (frame.relation == END or frame.relation in VERBS["exclusive"]):
+        return False  # In "dropped the banner" and "runs on PHP", the subject that is left out is not the user.
+    # Of a tool or a taste, a phrase says what it is for. Elsewhere it is too often part of the value.
+    if kind not in KINDS and any(part.preposition not in ("for", "") for part in frame.topic):
+        return False
+    if kind is None and frame.verb in ("be", "have", "take") and not is_self(frame.subject):
+        return False
     if frame.relation == BECOME:
         return bool(frame.former) or kind not in (None, "name")
     if any(
@@ -222,7 +229,7 @@ def _is_a_known_relation(frame: Frame, kind: str | None) -> bool:
         for group in ("accumulating", "exclusive", "replaceable", "once_a_day", "in_charge")
     ):
         return True
-    return frame.relation == END or (kind is not None and frame.verb in VERBS["standing"])
+    return frame.relation == END or (kind not in (None, "name") and frame.verb in VERBS["standing"])
 
 
 def _upright(frame: Frame) -> Frame:

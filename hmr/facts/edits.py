@@ -13,7 +13,7 @@ from hmr.text.words import find_value
 def follow_edit(
     ledger: Ledger, old: MemoryRow, new: MemoryRow, facts: list[Cited] | None, contradicted: Container[str]
 ) -> list[str]:
-    """`facts`, if given, replace the memory's own. `contradicted` has the ids of claims to withdraw. Returns warnings."""
+    """`facts`, if given, replace the memory's own. The claims in `contradicted` are withdrawn. Returns warnings."""
     for link in claims.links_of(ledger.db, new.key):
         if link.claim and facts is not None:
             ledger.close(link)  # It was drawn from the old words.

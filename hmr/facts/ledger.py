@@ -122,6 +122,8 @@ class Ledger:
 
     def add(self, record: Claim | Link, *, effect: Effect | None = None, known_from: int | None = None) -> None:
         known_from = self.now if known_from is None else known_from
+        if isinstance(record, Link) and any(link[1:] == record[1:] for link in claims.links_of(self.db, record.old)):
+            return
         if isinstance(record, Link) or any(
             link.old == record.memory for link in claims.links_of(self.db, record.memory)
         ):

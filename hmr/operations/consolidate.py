@@ -61,7 +61,7 @@ def judge_stored(writer: Writer, judging: Judging, request: Consolidate) -> Cons
     while True:
         with judging.reader.view() as timeline:
             key = memories.key_after(timeline.db, last)
-        if not key or time.monotonic() > deadline:
+        if not key or (last > int(after) and time.monotonic() > deadline):
             break
         for decision in judging.decisions_on(last := key):
             action, earlier, later, reason, _ = decision

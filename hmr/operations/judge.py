@@ -178,7 +178,8 @@ class Judging:
         allowed = self.comparer.peers(row) & live & (catalog["known_from"] <= row.known_from)
         allowed &= (catalog["holds_to"] > row.valid_from) & ((catalog["session"] == 0) | (catalog["speaker"] == 0))
         names, named = timeline.names_of_user(), _has_named_facts(timeline.db, row)
-        pairs, seen = [], set(timeline.wordings(row.key))
+        pairs: list[Pair] = []
+        seen = set(timeline.wordings(row.key))
         for passage in own[live[own]][:MOST_PASSAGES]:
             vector, wanted = vectors.of(np.array([passage]))[0], len(pairs) + CUTOFFS.neighbours
             for near in self.comparer.nearest(vector, allowed, 4 * CUTOFFS.neighbours, CUTOFFS.floor):
@@ -198,7 +199,7 @@ class Judging:
                         _passage_of(each, catalog["start"][at], catalog["end"][at], names) for each, at in sides
                     )
                     pairs.append(
-                        Pair(sides[0][0], sides[1][0], (earlier, later), catalog["whole"][[passage, near]].all())
+                        Pair(sides[0][0], sides[1][0], (earlier, later), all(catalog["whole"][[passage, near]]))
                     )
         return pairs
 

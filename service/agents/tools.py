@@ -86,7 +86,7 @@ class Tools:
         id: str,
         content: Annotated[str | None, Field(description="Better words for it; not for a change in the world")] = None,
         replaced_by: Annotated[str | None, Field(description="The id of a newer memory that makes it untrue")] = None,
-        still_true: Annotated[bool, Field(description="The user says that it holds, though marked or retired")] = False,
+        still_true: Annotated[bool, Field(description="The user says it holds after all")] = False,
     ) -> str:
         """Edit, replace or confirm a memory. Give one of the three. Nothing is erased."""
         if bool(content) + bool(replaced_by) + still_true != 1:

@@ -41,6 +41,8 @@ export function card(memory, ...extras) {
       citedText(memory.content, [], { offset: memory.start ?? 0, limit: SHOWN, cut: memory.truncated }),
       h("span", { class: "meta" },
         memory.status !== "current" && badge(capital(memory.status), memory.status),
+        memory.outdated_by && badge("May be outdated", "pending"),
+        memory.times_said > 1 && badge(`Said ${memory.times_said} times`),
         marks(memory),
         h("span", { class: "dotted" },
           h("time", { datetime: memory.occurred_at }, date(memory.occurred_at)),

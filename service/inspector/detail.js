@@ -90,6 +90,8 @@ function render({ memory, shown, remark }) {
     memory.superseded_by && h("p", { class: "successor" },
       h("a", linkTo({ memory: memory.superseded_by, fact: "" }), "Replaced by a later memory"),
       memory.superseded_reason && [": ", words(memory.superseded_reason)]),
+    memory.outdated_by && h("p", { class: "successor" },
+      h("a", linkTo({ memory: memory.outdated_by, fact: "" }), "May be outdated by a later memory")),
     actions(memory),
     shown.facts.length > 0 && section("Facts it states", h("ul", { class: "facts" }, shown.facts.map(factRow))),
     section("Source", source(shown)),

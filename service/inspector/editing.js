@@ -14,9 +14,11 @@ export function actions(memory) {
     const unlock = () => patch(memory, { immutable: false }, { done: "It can be changed now." });
     return h("div", { class: "actions" }, button("Allow changes", unlock));
   }
+  const restore = () => write("POST", `/memories/${memory.id}/restore`, {}, { done: "It holds." });
   const pin = () => patch(memory, { pinned: !memory.pinned }, { done: memory.pinned ? "Unpinned." : "Pinned." });
   return h("div", { class: "actions" },
     button(memory.pinned ? "Unpin" : "Pin", pin, { "data-key": "pin" }),
+    (memory.outdated_by || memory.superseded_by) && button("Still true", restore, { "data-key": "restore" }),
     button("Edit", () => edit(memory), { "data-key": "edit" }),
     button("Forget", () => forget(memory), { "data-key": "forget", class: "danger" }));
 }

@@ -8,6 +8,10 @@ from starlette.types import ExceptionHandler
 from hmr import errors
 
 
+class BadRequest(errors.HMRError):
+    code = "bad_request"
+
+
 class Unauthorized(errors.HMRError):
     code = "unauthorized"
 
@@ -18,6 +22,7 @@ class Forbidden(errors.HMRError):
 
 STATUSES: dict[type[errors.HMRError], int] = {
     errors.NotJson: 400,
+    BadRequest: 400,
     Unauthorized: 401,
     Forbidden: 403,
     errors.NotFound: 404,

@@ -10,8 +10,9 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from hmr.errors import HMRError
 from service.web import inspector
-from service.web.errors import Forbidden, Unauthorized, refusal
+from service.web.errors import BadRequest, Forbidden, Unauthorized, refusal
 
+MAX_URL = 65_535
 OPEN_PATHS = frozenset({"/health", *inspector.FILES})
 _AUTHORITY = re.compile(r"(?:\[([0-9a-f:]+)\]|([\w.-]+))(?::\d{1,5})?")
 
@@ -33,6 +34,8 @@ class Guard:
         await (refusal(error) if error else self._app)(scope, receive, send)
 
     def _objection(self, scope: Scope) -> HMRError | None:
+        if len(scope["raw_path"]) + len(scope["query_string"]) > MAX_URL:
+            return BadRequest("The URL is over the limit of 64 KiB. Shorten its id or its fields.")
         headers = Headers(scope=scope)
         # A page can point its own name at 127.0.0.1, but cannot choose the Host that the browser sends.
         host = headers.get("host", "").lower()

@@ -26,6 +26,7 @@ def test_the_client_has_every_method_of_the_store(daemon):
     assert call("facts", inputs.FindFacts(as_of="2021")).facts[0].value == "Leeds"
     assert len(call("fact_history", inputs.FactHistory(key="current_city")).facts) == 2
     assert len(call("changes", inputs.FindChanges(since="2021")).changes) == 1
+    assert call("replace", old.id, inputs.Replace(by=new.id, confirm=True)).superseded_by == new.id
     assert call("restore", old.id).status == call("get", old.id).status == "current"
     assert call("edit", old.id, inputs.Patch(title=None, pinned=True)).title == old.content
     assert len(call("history", old.id).versions) == len(call("memories", inputs.ListMemories()).memories) == 2

@@ -51,7 +51,7 @@ def test_an_idle_daemon_sleeps_and_a_signal_wakes_it(launch, model_server):
 def test_a_url_over_the_limit_is_refused(launch, model_server):
     daemon = launch(**model_server.environment).ready()
     client = Client(f"http://127.0.0.1:{daemon.port}")
-    for length, code in ((65_535, "not_found"), (65_536, "too_large")):
+    for length, code in ((65_535, "not_found"), (65_536, "bad_request"), (1_000_000, "bad_request")):
         with pytest.raises(HMRError) as refused:
             client.get("x" * (length - len("/memories/")))
         assert refused.value.code == code

@@ -51,6 +51,7 @@ def live(api, chance, steps, *, erasing=True):
         lambda: ("PATCH", f"/memories/{memory()}", words()),
         lambda: ("PATCH", f"/memories/{memory()}", described() | sometimes(immutable=[True], archived=[True])),
         lambda: ("POST", f"/memories/{memory()}/restore", {}),
+        lambda: ("POST", f"/memories/{memory()}/replace", {"by": memory()}),
         lambda: ("POST", f"/questions/{some('/questions', 'questions')}", {"resolution": chance.choice(resolutions)}),
         lambda: ("POST", "/save_state", {"goal": chance.choice(CITIES), "context": {"k": 1}} | described()),
         lambda: ("POST", chance.choice(["/consolidate", "/recall"]), {"query": chance.choice(CITIES)}),

@@ -66,3 +66,14 @@ def test_a_phrased_answer_needs_true_quotes(with_model, model_server, quote, ans
     api.save("I live in Leeds.")
     reply = api.post("/query", query="Where do I live?")
     assert (reply["answer"], reply["citations"][0]["quote"]) == (answer, "I live in Leeds.")
+
+
+def test_an_edited_memory_is_read_again(with_model, model_server):
+    fact = {"subject": "shed", "namespace": None, "key": "paint", "value": "teal", "quote": "teal", "many": False}
+    model_server.says["extract"] = {"facts": [fact]}
+    api = with_model()
+    memory = api.save("shed: teal")
+    api.wait_until_synced()
+    api.patch(memory, content="shed, outside: teal")
+    api.wait_until_synced()
+    assert api.holding() == ["teal"]

@@ -44,3 +44,19 @@ def test_trust_can_be_taken_and_given_back(api):
     assert api.found("rule") == ["rule one"]
     api.patch(new, trusted=True)
     assert api.found("rule") == ["rule two"]
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("My manager is Bob, not Alice.", False),
+        ("Alice is no longer my manager.", False),
+        ("My manager was Alice.", False),
+        ("Bob took over from Alice.", False),
+        ("Alice is my line manager.", True),
+        ("My manager is Alice. She sits near Bob.", True),
+    ],
+)
+def test_an_edit_leaves_no_fact_that_it_contradicts(api, text, kept):
+    edited = api.patch(api.save("My manager is Alice.", facts=[{"key": "manager", "value": "Alice"}]), content=text)
+    assert (api.holding(), bool(edited["warnings"])) == (["Alice"] * kept, not kept)

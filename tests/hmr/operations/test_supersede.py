@@ -1,5 +1,6 @@
 import itertools
 import json
+from datetime import datetime
 from pathlib import Path
 
 import pytest
@@ -79,8 +80,9 @@ def test_only_the_changed_thing_fades(api):
 
 def test_a_memory_that_says_more_stays(api):
     old = api.save("I live in Leeds. The peanut allergy is severe enough to need an injector at hand.")
-    api.save("I moved to Porto.")
+    new = api.save("I moved to Porto.")
     assert (api.fresh(old)["status"], api.fresh(old)["facts"][0]["status"]) == ("current", "superseded")
+    assert api.fresh(old)["outdated_by"] == new["id"]
 
 
 @pytest.mark.parametrize("order", list(itertools.permutations(range(3))))
@@ -118,17 +120,67 @@ def test_a_core_memory_is_asked_about_not_replaced(api, first, second):
     assert statuses(api, old, new) == ["superseded", "current"]
 
 
-def test_when_unsure_it_keeps_both_and_asks_once(real_api):
-    api = real_api
-    api.save("The boiler needs a service.")
-    old, new = api.save("I rent my flat."), api.save("I bought the flat from my landlord!")
-    [question] = new["questions_to_consider"]
-    assert (statuses(api, old, new), question["memory_ids"]) == (["current", "current"], [old["id"], new["id"]])
-    assert api.recall("do I rent my flat?")["questions_to_consider"] == [question]
-    assert api.recall("boiler")["questions_to_consider"] == []
-    api.post(f"/questions/{question['id']}", resolution="keep_both")
-    api.patch(new, content="I bought the flat from my landlord.")
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ("Ticket OPS-2210 bumped libbar to 3.1.4", "Ticket OPS-2201 bumped libbar to 3.4.1"),
+        ("I live in Lyon.", "Moved to Turborepo last week."),
+        ("I live in Lyon.", "We moved to Turborepo."),
+        ("I live in Ashford.", "I joined Ashford Mills."),
+    ],
+)
+def test_what_only_looks_like_a_change(api, texts):
+    assert statuses(api, *map(api.save, texts)) == ["current", "current"]
     assert api.get("/questions")["questions"] == []
+
+
+def test_another_key_for_one_attribute_ends_the_first_and_names_it(api):
+    api.post("/facts", key="city", value="Lyon")
+    [warning] = api.fact("personal/home_city", "Ghent")["warnings"]
+    assert ("'city'" in warning, api.holding(), api.holding(key="home_city")) == (True, ["Ghent"], ["Ghent"])
+    assert api.fact("birth/city", "Leeds")["warnings"] == []
+    api.post("/facts", key="editor", value="vim")
+    assert "'editor'" in api.fact("tools/editor", "Zed")["warnings"][0]
+
+
+def test_one_person_is_one_subject(api):
+    for text in ("My name is Ilka Brandt.", "The user works at Fenwick Mills.", "Ilka now works at Dray Optics."):
+        api.save(text)
+    api.save("Ilka Novak works at Corrow.")
+    assert api.holding(subject="user", key="employer") == ["Dray Optics"]
+    assert "I work at Fenwick Mills." not in api.found("Where do I work?")
+    assert api.post("/query", query="Where do I work?")["answer"] == "Ilka now works at Dray Optics."
+    for subject, desk in (("I", "4"), ("Ilka Brandt", "5"), ("the user", "6")):
+        api.fact("office/desk", desk, subject=subject)
+    assert api.holding(key="desk") == api.holding(subject="Ilka", key="desk") == ["6"]
+
+
+@pytest.mark.parametrize(("said", "start"), [("2026-11-30", "2026-12-01"), ("2026-12-09", "2026-12-01")])
+def test_an_effective_date_is_the_nearest_one(api, said, start):
+    [fact] = api.save("The rent is 940 euros, effective 1 December.", occurred_at=said)["facts"]
+    assert (fact["value"], str(datetime.fromisoformat(fact["valid_from"]).astimezone().date())) == ("940 euros", start)
+
+
+@pytest.mark.parametrize(("first", "second"), [CHANGES[1], CHANGES[8]])
+def test_a_restore_outlasts_an_edit_of_the_successor(api, first, second):
+    old, new = api.save(first), api.save(second)
+    api.post(f"/memories/{old['id']}/restore")
+    api.patch(new, content=f"Update: {second}")
+    api.save(f"By the way, {second}")
+    assert (statuses(api, old), api.fresh(old)["outdated_by"]) == (["current"], None)
+
+
+def test_a_save_lists_its_neighbours_and_the_caller_can_retire_one(api):
+    old, *_ = map(api.save, ["Deploys go out from the blue laptop", "Plums ripen late"])
+    api.save("Deploys go out from the red laptop too", project="other")
+    new = api.save("Deploys go out from the pipeline and no laptop")
+    assert [(each["id"], each["content"]) for each in new["related"]] == [(old["id"], old["content"])]
+    again = api.save(new["content"], supersedes=old["id"])
+    assert (again["id"], again["superseded"], again["related"]) == (new["id"], [old["id"]], [])
+    api.post(f"/memories/{new['id']}/replace", 422, by=old["id"])
+    api.post(f"/memories/{new['id']}/replace", 422, by=new["id"])
+    api.post(f"/memories/{old['id']}/restore")
+    assert api.post(f"/memories/{old['id']}/replace", by=new["id"])["superseded_by"] == new["id"]
 
 
 @pytest.mark.parametrize(("first", "second"), [CHANGES[1], CHANGES[8]])
