@@ -36,7 +36,7 @@ def test_every_request_in_a_skill_works(api, skill):
         assert reply.get("warnings", []) == []
         if path == "/ingest":
             ids["memory_id"] = reply["id"]
-            ids |= {"related_id": each["id"] for each in reply["related"][:1]}
+            ids["related_id"] = reply["related"] and reply["related"][0]["id"]
         for question in reply.get("questions_to_consider", []):
             ids["question_id"] = question["id"]
     assert ids

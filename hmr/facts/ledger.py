@@ -89,8 +89,8 @@ class Ledger:
         """Whether the user has confirmed the memory `against` since this value was first heard."""
         if not (confirmed_at := marks.confirmed_at(self.db, against)):
             return False
-        heard = (each.recorded_at for each in self.slot(claim.slot).claims if value_of(each) == value_of(claim))
-        return min([said_in.recorded_at, *heard]) < confirmed_at
+        alike = {each.memory for each in self.slot(claim.slot).claims if value_of(each) == value_of(claim)}
+        return any(row.recorded_at < confirmed_at for row in [said_in, *(memories.get(self.db, key) for key in alike)])
 
     def within_rulings(self, claim: Claim, said_in: MemoryRow) -> Claim:
         """An extracted claim, made one of many if it would undo what the user has ruled."""
@@ -122,8 +122,13 @@ class Ledger:
 
     def add(self, record: Claim | Link, *, effect: Effect | None = None, known_from: int | None = None) -> None:
         known_from = self.now if known_from is None else known_from
-        if isinstance(record, Link) and any(link[1:] == record[1:] for link in claims.links_of(self.db, record.old)):
-            return
+        if isinstance(record, Link):
+            # One replacement is one link, though it may stop being pending.
+            for link in claims.links_of(self.db, record.old):
+                if (link.old, link.new, link.claim, link.at) == (record.old, record.new, record.claim, record.at):
+                    if record.pending or not link.pending:
+                        return
+                    self.close(link)
         if isinstance(record, Link) or any(
             link.old == record.memory for link in claims.links_of(self.db, record.memory)
         ):

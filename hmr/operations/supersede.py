@@ -172,11 +172,11 @@ def apply(ledger: Ledger, row: MemoryRow, comparison: Comparison) -> list[int]:
         said.row = row
         stored = named.get((said.claim.slot, value_of(said.claim)))
         said.claim = stored or _claim_for(timeline, row, said.statement)
+    findings = [each for each in findings if each.earlier.claim.state == each.later.claim.state == "accepted"]
+    if not named:
+        _align(ledger, row, findings)
     sure = [
-        Finding(earlier, later, verdict)
-        for earlier, later, verdict in findings
-        if earlier.claim.state == later.claim.state == "accepted"
-        and not ledger.is_overruled(later.claim, later.row, earlier.row.key)
+        each for each in findings if not ledger.is_overruled(each.later.claim, each.later.row, each.earlier.row.key)
     ]
     unseated = [] if named else _store(ledger, row, comparison, sure)
     unseated += [finding.earlier.row.key for finding in sure if _replace(ledger, finding)]
@@ -244,15 +244,19 @@ def _latest_of_the_same_attribute(db: Database, claim: Claim, statement: Stateme
             yield latest
 
 
-def _store(ledger: Ledger, row: MemoryRow, comparison: Comparison, sure: list[Finding]) -> list[int]:
-    """Add the extracted claims. Returns the memories whose claims they closed by sharing a slot."""
-    for earlier, later, _ in sure:
+def _align(ledger: Ledger, row: MemoryRow, findings: list[Finding]) -> None:
+    """Puts each change in the slot of what it changes, and after it."""
+    for earlier, later, _ in findings:
         new, other = (later, earlier) if later.row is row else (earlier, later)
         if not (other.claim.many or new.statement.single or new.statement.negated or other.statement.negated):
             # "I switched to email" names no attribute, so it joins the history of the one that it changes.
             new.claim = _moved_beside(new.claim, other.claim)
         if later.claim.valid_from <= earlier.claim.valid_from < later.row.valid_from:
             _start_when_said(ledger, later, stored=later.row is not row)
+
+
+def _store(ledger: Ledger, row: MemoryRow, comparison: Comparison, sure: list[Finding]) -> list[int]:
+    """Add the extracted claims. Returns the memories whose claims they closed by sharing a slot."""
     memories.set_follows_facts(ledger.db, row.key, says_only_its_facts(row, comparison.extraction))
     waits = any(
         later.row is row and earlier.row.guarded and not _share_a_slot(earlier, later) for earlier, later, _ in sure

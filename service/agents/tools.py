@@ -84,7 +84,7 @@ class Tools:
     def memory_update(
         self,
         id: str,
-        content: Annotated[str | None, Field(description="Better words for it; not for a change in the world")] = None,
+        content: Annotated[str | None, Field(description="Better words; not for a real change")] = None,
         replaced_by: Annotated[str | None, Field(description="The id of a newer memory that makes it untrue")] = None,
         still_true: Annotated[bool, Field(description="The user says it holds after all")] = False,
     ) -> str:

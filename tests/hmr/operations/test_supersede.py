@@ -155,10 +155,13 @@ def test_one_person_is_one_subject(api):
     assert api.holding(key="desk") == api.holding(subject="Ilka", key="desk") == ["6"]
 
 
-@pytest.mark.parametrize(("said", "start"), [("2026-11-30", "2026-12-01"), ("2026-12-09", "2026-12-01")])
-def test_an_effective_date_is_the_nearest_one(api, said, start):
+@pytest.mark.parametrize("said", ["2026-11-30", "2026-12-09"])
+def test_an_effective_date_is_the_nearest_one(api, said):
     [fact] = api.save("The rent is 940 euros, effective 1 December.", occurred_at=said)["facts"]
-    assert (fact["value"], str(datetime.fromisoformat(fact["valid_from"]).astimezone().date())) == ("940 euros", start)
+    assert (fact["value"], str(datetime.fromisoformat(fact["valid_from"]).astimezone().date())) == (
+        "940 euros",
+        "2026-12-01",
+    )
 
 
 @pytest.mark.parametrize(("first", "second"), [CHANGES[1], CHANGES[8]])
@@ -167,7 +170,7 @@ def test_a_restore_outlasts_an_edit_of_the_successor(api, first, second):
     api.post(f"/memories/{old['id']}/restore")
     api.patch(new, content=f"Update: {second}")
     api.save(f"By the way, {second}")
-    assert (statuses(api, old), api.fresh(old)["outdated_by"]) == (["current"], None)
+    assert (statuses(api, old, new), api.fresh(old)["outdated_by"]) == (["current", "current"], None)
 
 
 def test_a_save_lists_its_neighbours_and_the_caller_can_retire_one(api):
