@@ -1,6 +1,6 @@
 """Trains the judge's LoRA adapter, and writes it to hmr/models/judge.safetensors.
 
-Usage: python -m training.judge
+A run that was interrupted goes on from its checkpoint in the cache folder. Usage: python -m training.judge
 """
 
 import logging
@@ -57,10 +57,6 @@ def new_adapter(judge: Judge) -> dict[str, torch.Tensor]:
     return adapter
 
 
-def save(adapter: dict[str, torch.Tensor], path: Path) -> None:
-    save_file({name: matrix.detach().half() for name, matrix in adapter.items()}, path)
-
-
 def train(judge: Judge, pairs: list[Pair], checkpoint: Path) -> None:
     queue = [pair for _ in range(EPOCHS) for pair in random.sample(pairs, len(pairs))]
     steps = len(queue) // BATCH
@@ -68,8 +64,14 @@ def train(judge: Judge, pairs: list[Pair], checkpoint: Path) -> None:
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimizer, lambda step: min((step + 1) / (WARM_UP * steps), 1 - step / steps)
     )
+    if checkpoint.exists():
+        saved = torch.load(checkpoint)
+        for name, matrix in judge.adapter.items():
+            matrix.data = saved["adapter"][name].data
+        optimizer.load_state_dict(saved["optimizer"])
+        schedule.load_state_dict(saved["schedule"])
     losses: list[float] = []
-    for step in range(steps):
+    for step in range(schedule.last_epoch, steps):
         batch = queue[step * BATCH : (step + 1) * BATCH]
         logits = judge(*(judge.embed((pair.later, pair.earlier)) for pair in batch))
         targets = torch.tensor([TARGETS[pair.label] for pair in batch], dtype=torch.float)
@@ -82,7 +84,9 @@ def train(judge: Judge, pairs: list[Pair], checkpoint: Path) -> None:
         losses += loss.tolist()
         if (step + 1) % 20 == 0:
             log.info("Step %d of %d: loss %.3f", step + 1, steps, torch.tensor(losses[-20 * BATCH :]).mean())
-            save(judge.adapter, checkpoint)
+            state = {"adapter": judge.adapter, "optimizer": optimizer.state_dict(), "schedule": schedule.state_dict()}
+            torch.save(state, checkpoint)
+    checkpoint.unlink()
 
 
 def main() -> None:
@@ -96,8 +100,8 @@ def main() -> None:
     log.info("Training on %d pairs", len(pairs))
     judge = Judge(data.BASE)
     judge.adapter = new_adapter(judge)
-    train(judge, pairs, Settings().cache_path / "judge-checkpoint.safetensors")
-    save(judge.adapter, ADAPTER)
+    train(judge, pairs, Settings().cache_path / "judge-training.pt")
+    save_file({name: matrix.detach().half() for name, matrix in judge.adapter.items()}, ADAPTER)
 
 
 if __name__ == "__main__":
