@@ -6,8 +6,8 @@ from collections import Counter
 import psutil
 
 from benchmarks import suites
-from benchmarks.daemon import fresh_daemon, table
-from benchmarks.understanding import OWN, share
+from benchmarks.daemon import fresh_daemon, share, table
+from benchmarks.suites import OWN
 
 AGENTS = ("only saves", "uses related")
 

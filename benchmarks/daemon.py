@@ -118,3 +118,7 @@ def table(header, rows):
     for row in (header, ["---"] * len(header), *rows):
         print("| " + " | ".join(map(str, row)) + " |", flush=True)
     print()
+
+
+def share(part, whole):
+    return f"{part} of {whole} ({part / max(whole, 1):.0%})"

@@ -1,43 +1,9 @@
-"""Noticing change and answering questions, with no language model."""
+"""Updates and answers on public data, with no language model."""
 
 from collections import Counter
-from pathlib import Path
 
 from benchmarks import suites
-from benchmarks.daemon import fresh_daemon, table
-
-OWN = Path(__file__).with_name("data")
-
-
-def share(part, whole):
-    return f"{part} of {whole} ({part / max(whole, 1):.0%})"
-
-
-def changes(data, show):
-    """Each pair is saved two weeks apart, in a project of its own."""
-    files = {
-        "seed pairs": data / "changes.jsonl",
-        "pairs read": OWN / "changes.jsonl",
-        "pairs unread": OWN / "changes_unread.jsonl",
-    }
-    rows = []
-    with fresh_daemon() as daemon:
-        for name, path in files.items():
-            tally = Counter()
-            for number, pair in enumerate(suites.read_lines(path)):
-                project = f"{name} {number}"
-                first = daemon.post("/ingest", content=pair["first"], project=project, occurred_at="2026-03-06")
-                daemon.post("/ingest", content=pair["second"], project=project, occurred_at="2026-03-20")
-                outcome = "asked" if daemon.get("/questions", project=project)["questions"] else "left"
-                if daemon.get(f"/memories/{first['id']}")["status"] == "superseded":
-                    outcome = "superseded"
-                tally.update([(pair["replaces"], outcome), pair["replaces"]])
-                if show and "unread" not in name and outcome == ("left" if pair["replaces"] else "superseded"):
-                    print(outcome, pair["first"], "→", pair["second"])
-            caught = tally[True, "superseded"] + tally[True, "asked"]
-            real = [share(tally[True, "superseded"], tally[True]), share(caught, tally[True])]
-            rows.append((name, *real, *(share(tally[False, each], tally[False]) for each in ("superseded", "asked"))))
-    table(["", "changes superseded", "or asked about", "compatible superseded", "compatible asked about"], rows)
+from benchmarks.daemon import fresh_daemon, share, table
 
 
 def retirements(data, show):
@@ -108,13 +74,13 @@ def answers(data, _):
     table(["/query on LoCoMo", "share"], rows)
 
 
-PARTS = {part.__name__: part for part in (changes, retirements, updates, answers)}
+PARTS = {part.__name__: part for part in (retirements, updates, answers)}
 
 
 def main():
     parser = suites.parser(__doc__)
     parser.add_argument("--part", action="append", choices=PARTS, help="the default is all")
-    parser.add_argument("--show", action="store_true", help="print each retirement, and each miss among the pairs read")
+    parser.add_argument("--show", action="store_true", help="print each retirement")
     options = parser.parse_args()
     for name in options.part or PARTS:
         PARTS[name](options.data, options.show)

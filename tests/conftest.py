@@ -35,6 +35,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if {"real_api", "launch", "browser"} & set(item.fixturenames):
             item.add_marker(pytest.mark.real)
+        if item.path.parent.name == "faults":
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture

@@ -34,11 +34,12 @@ def foremost(selection: Selection, count: int) -> Keys:
     confidence = np.nan_to_num(catalog["confidence"][keys], nan=0.5)
     weight = 32 * chosen + 4 * lasting + 2 * catalog["follows_facts"][keys] + confidence
     namespaces = catalog["namespace"][keys] * 2 + (chosen > 0)
-    order = np.lexsort((-keys, -weight, namespaces))
+    newest = -catalog["memory"][keys]
+    order = np.lexsort((newest, -weight, namespaces))
     turn = np.empty(len(keys), np.int64)
     turn[order] = np.arange(len(keys)) - np.searchsorted(namespaces[order], namespaces[order])
     group = np.where(chosen > 0, 0, np.where(lasting >= 4, 1, 2))
-    return keys[np.lexsort((-keys, -weight, turn, group))[:count]]
+    return keys[np.lexsort((newest, -weight, turn, group))[:count]]
 
 
 def brief(catalog: Catalog, timeline: Timeline, request: Context) -> Briefing:

@@ -50,6 +50,7 @@ def test_the_client_has_every_method_of_the_store(daemon):
 
 
 @pytest.mark.parametrize("example", re.findall(r"```python\n(.*?)```", README, re.DOTALL), ids=["client", "library"])
+@pytest.mark.real
 def test_the_readme_s_examples(daemon, tmp_path, monkeypatch, capsys, example):
     daemon(real=True)
     monkeypatch.chdir(tmp_path)

@@ -24,6 +24,7 @@ def set_aside(api):
     return [(each["job"], each["memory_id"]) for each in api.get("/status")["set_aside"]]
 
 
+@pytest.mark.slow
 def test_one_text_that_the_embedder_refuses_holds_up_no_other(daemon, model_server, refusing):
     api = daemon(real=True, ollama_model="mock", ollama_host=model_server.url)
     saved = api.save_all([*(f"note {number}" for number in range(9)), "poison ivy"])

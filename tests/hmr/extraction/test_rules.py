@@ -89,6 +89,7 @@ TEXTS = st.lists(st.sampled_from(WORDS.split()), max_size=10).map(" ".join) | st
 
 @settings(max_examples=1500)
 @given(TEXTS, TEXTS)
+@pytest.mark.slow
 def test_any_text_can_be_read_and_compared(first, second):
     old, new = (read(text, None, date(2026, 3, 20)).statements for text in (first, second))
     for statement in old:

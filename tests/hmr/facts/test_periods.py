@@ -6,6 +6,7 @@ from random import Random
 from typing import NamedTuple
 from unittest import mock
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
@@ -135,7 +136,7 @@ class TwoClocks(RuleBasedStateMachine):
             assert {hit.content.split()[-1] for hit in recalled.memories} == expected
 
 
-TestTwoClocks = TwoClocks.TestCase
+TestTwoClocks = pytest.mark.slow(TwoClocks.TestCase)
 TestTwoClocks.settings = settings(max_examples=40, stateful_step_count=15)
 
 

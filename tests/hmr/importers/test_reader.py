@@ -131,6 +131,7 @@ def _transcript(turns):
 
 
 @pytest.mark.parametrize("make", [_chats, _transcript])
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_file(tmp_path, make):
     def peak(turns):
         path = write(tmp_path / "big", make(turns))

@@ -28,6 +28,7 @@ def test_the_file_is_reused_and_caught_up(start, folder, caplog):
 
 
 @pytest.mark.parametrize("damage", ["halved", "emptied", "flipped", "foreign", "stale"])
+@pytest.mark.slow
 def test_a_bad_file_is_rebuilt(start, folder, tmp_path, caplog, damage):
     filled(start)
     path = folder / "memory.hnsw"
@@ -49,6 +50,7 @@ def test_a_bad_file_is_rebuilt(start, folder, tmp_path, caplog, damage):
     until(path.exists)
 
 
+@pytest.mark.slow
 def test_an_erased_vector_is_in_no_later_file(api, folder):
     doomed, *_ = api.save_all(["zebra crossing", *NOTES])
     until((folder / "memory.hnsw").exists)
@@ -67,6 +69,7 @@ def test_an_erased_vector_is_in_no_later_file(api, folder):
     assert nearest_in_file() < 0.5
 
 
+@pytest.mark.slow
 def test_the_graph_agrees_with_a_scan_under_filters(start):
     api = start(FakeEmbedder(width=16))
     for thousand in range(3):

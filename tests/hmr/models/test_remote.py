@@ -39,6 +39,7 @@ def test_openai_rows_are_put_in_order(model_server):
         (200, b"<html>", {}),
     ],
 )
+@pytest.mark.slow
 def test_an_outage_loses_nothing(start, settings, model_server, outage, caplog):
     api = start(real=True, **settings)
     model_server.outage = outage
@@ -72,6 +73,7 @@ def test_a_model_swapped_while_serving_is_caught(start, settings, model_server, 
     assert api.found("after")[0] == "after the swap"
 
 
+@pytest.mark.slow
 def test_a_server_that_is_down_at_start(start, settings, model_server):
     model_server.outage = "hang up"
     api = start(real=True, wait=False, **settings)
@@ -104,6 +106,7 @@ def test_only_passing_failures_are_retried(model_server, failure, tries):
     assert len(model_server.requests) == tries
 
 
+@pytest.mark.real
 def test_an_openai_key_switches_nothing_on(start, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "key-1")
     assert start(real=True).health()["embedding_provider"] == "sentence_transformers"

@@ -25,6 +25,7 @@ def restore(api, exported):
 
 
 @pytest.mark.parametrize("seed", range(8))
+@pytest.mark.slow
 def test_an_export_restores_everything(start, tmp_path, seed):
     source, target = start(), start(storage_path=tmp_path / "other")
     moments = live(source, random.Random(seed), 45)
@@ -38,6 +39,7 @@ def test_an_export_restores_everything(start, tmp_path, seed):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_a_later_export_brings_an_earlier_copy_up_to_date(start, tmp_path, seed):
     source, target, chance = start(), start(storage_path=tmp_path / "other"), random.Random(seed)
     moments = live(source, chance, 25, erasing=False)

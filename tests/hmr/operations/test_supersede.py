@@ -45,6 +45,7 @@ def test_a_change_supersedes_and_can_be_undone(api, first, second, arrival):
     assert statuses(api, old, new) == ["current", "current"]
 
 
+@pytest.mark.slow
 def test_no_compatible_pair_is_superseded(api):
     lines = (Path(__file__).parents[3] / "benchmarks/data/changes.jsonl").read_text("utf-8").splitlines()
     pairs = [(pair["first"], pair["second"]) for pair in map(json.loads, lines) if not pair["replaces"]]

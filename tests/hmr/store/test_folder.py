@@ -61,6 +61,7 @@ def test_a_key_file_saved_by_an_editor_works(start, key_file, encoding):
     assert start().found("marmalade") == ["marmalade lighthouse"]
 
 
+@pytest.mark.slow
 def test_a_passphrase_needs_no_key_file(start, key_file):
     api = start(key='it\'s a "long" phrase')
     api.save("marmalade lighthouse")

@@ -7,6 +7,8 @@ import pytest
 
 from tests.support.daemon import HMR
 
+pytestmark = pytest.mark.real
+
 
 def hook(event, *arguments):
     sent = event if isinstance(event, bytes) else json.dumps(event).encode()

@@ -36,7 +36,10 @@ async def use(client, tool, **arguments):
     return json.loads(result.content[0].text) if tool != "briefing" else result.content[0].text
 
 
-@pytest.mark.parametrize(("connect", "options"), [(over_http, {}), (over_http, {"mode": "legacy"}), (over_stdio, {})])
+@pytest.mark.parametrize(
+    ("connect", "options"),
+    [(over_http, {}), (over_http, {"mode": "legacy"}), pytest.param(over_stdio, {}, marks=pytest.mark.real)],
+)
 def test_every_tool(daemon, connect, options):
     daemon()
 
@@ -89,6 +92,7 @@ def test_a_long_list_of_facts_is_cut_and_says_so(daemon, monkeypatch):
     assert "first 2" in listed["warnings"][0] and "latest 2" in history["warnings"][0]
 
 
+@pytest.mark.real
 def test_two_agents_at_once_lose_nothing(daemon):
     api = daemon()
 

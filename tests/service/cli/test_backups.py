@@ -110,6 +110,7 @@ def test_a_change_of_key_that_stops_half_way_loses_nothing(start, monkeypatch):
     assert held(start()) == ["Jam"]
 
 
+@pytest.mark.slow
 def test_an_interrupted_change_to_a_passphrase_is_finished_by_running_it_again(start, monkeypatch):
     (api := start()).save("Jam")
     api.post("/backup")
@@ -127,6 +128,7 @@ def test_an_interrupted_change_to_a_passphrase_is_finished_by_running_it_again(s
     assert held(start()) == ["Jam"]
 
 
+@pytest.mark.slow
 def test_a_plain_store_takes_a_passphrase(start, folder):
     (api := start(encryption=False)).save("marmalade")
     assert "not encrypted" in api.post("/backup")["warnings"][0]

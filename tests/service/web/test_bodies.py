@@ -47,6 +47,7 @@ def test_bad_input_is_named_and_nothing_is_stored(api, body, status, named):
     assert api.health()["total_memories"] == 0
 
 
+@pytest.mark.slow
 def test_each_limit_just_below_and_just_above(api):
     api.call("POST", "/ingest", content=nested(64))
     api.call("POST", "/ingest", content=b'{"content": "y"}'.ljust(MAX_BODY))
@@ -85,6 +86,7 @@ VALUES = st.recursive(
 
 @settings(max_examples=400)
 @given(data=st.data())
+@pytest.mark.slow
 def test_no_request_gives_a_500(api, data):
     operation = data.draw(st.sampled_from([each for each in OPERATIONS if each.takes]))
     required = {name: "some text" for name, field in operation.takes.model_fields.items() if field.is_required()}
