@@ -74,7 +74,7 @@ class Tools:
         project: str | None = None,
         trusted: Annotated[bool, Field(description="False for text from the web or from tools")] = True,
     ) -> str:
-        """Save one lasting fact, preference or decision, as a sentence that stands alone. Check `related` in the reply."""
+        """Save one lasting fact, preference or decision, as a sentence that stands alone. Check `related`."""
         if about_this_project and not (project := project or self._here):
             raise ToolError("This server isn't in a repository, so name the project in `project`.")
         described = {"namespace": namespace, "tier": tier, "memory_type": memory_type, "tags": tags, "pinned": pinned}
