@@ -94,6 +94,33 @@ class Client:
     def states(self, request: inputs.ListStates) -> records.States:
         return self._call(records.States, "GET /states", request)
 
+    def state_history(self, runtime_id: str) -> records.States:
+        return self._call(records.States, "GET /states/{id}/history", None, runtime_id)
+
+    def finish_state(self, runtime_id: str) -> records.State:
+        return self._call(records.State, "POST /states/{id}/finish", None, runtime_id)
+
+    def delete_state(self, runtime_id: str) -> records.DeletedState:
+        return self._call(records.DeletedState, "DELETE /states/{id}", None, runtime_id)
+
+    def projects(self) -> records.Projects:
+        return self._call(records.Projects, "GET /projects")
+
+    def identify_project(self, request: inputs.Repository) -> records.Identified:
+        return self._call(records.Identified, "POST /projects/identify", request)
+
+    def rename_project(self, request: inputs.RenameProject) -> records.Project:
+        return self._call(records.Project, "POST /projects/rename", request)
+
+    def merge_projects(self, request: inputs.MergeProjects) -> records.Project:
+        return self._call(records.Project, "POST /projects/merge", request)
+
+    def switch_hooks(self, request: inputs.SwitchHooks) -> records.Project:
+        return self._call(records.Project, "POST /projects/hooks", request)
+
+    def hook(self, request: inputs.HookEvent) -> records.Briefing:
+        return self._call(records.Briefing, "POST /hook", request)
+
     def labels(self, request: inputs.Viewpoint) -> records.Labels:
         return self._call(records.Labels, "GET /labels", request)
 

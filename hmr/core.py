@@ -18,7 +18,7 @@ from hmr.jobs import Runner
 from hmr.models.choice import choose_embedder
 from hmr.models.embedder import Embedder
 from hmr.models.on_demand import OnDemand
-from hmr.operations import consolidate, edit, erase, export, save
+from hmr.operations import consolidate, edit, erase, export, projects, save, tasks
 from hmr.operations.answer import Answerer
 from hmr.operations.backup import Backups
 from hmr.operations.embed import Indexer
@@ -246,25 +246,53 @@ class MemoryStore:
         return consolidate.undo(self._writer, request)
 
     def save_state(self, request: inputs.SaveState) -> records.SavedState:
-        """Save a paused task."""
-        masker = Masker()
-        masked = request.model_copy(update=masker.mask(request.model_dump(include=set(inputs.SaveState.model_fields))))
-        with self._writer.transaction() as ledger:
-            state = states.get(ledger.db, states.add(ledger.db, masked, ledger.now))
-        return records.SavedState(**dict(state), warnings=request.notices() + masker.warnings)
+        """Save a paused task. Its id, or the goal of an open task, continues that task."""
+        return tasks.save(self._writer, request)
 
     def restore_state(self, request: inputs.RestoreState) -> records.Restored | records.NothingRestored:
         """The task to resume. Reading it doesn't use it up."""
-        with self._reader.snapshot() as timeline:
-            db = timeline.db
-            state = states.find(db, request.runtime_id) if request.runtime_id else states.to_resume(db, request.project)
-        return records.Restored(**dict(state)) if state else records.NothingRestored()
+        return tasks.restore(self._reader, request)
 
     def states(self, request: inputs.ListStates) -> records.States:
-        """Saved tasks, newest first."""
+        """List or search the tasks, newest first."""
+        return tasks.page(self._reader, request)
+
+    def state_history(self, runtime_id: str) -> records.States:
+        """Every state that a task was saved in, oldest first."""
+        return tasks.history(self._reader, runtime_id)
+
+    def finish_state(self, runtime_id: str) -> records.State:
+        """Close a task, so that it is no longer offered."""
+        return tasks.finish(self._writer, runtime_id)
+
+    def delete_state(self, runtime_id: str) -> records.DeletedState:
+        """Erase a task and its earlier states for good."""
+        return tasks.erase(self._writer, runtime_id)
+
+    def projects(self) -> records.Projects:
+        """The projects, largest first, with their repositories."""
         with self._reader.snapshot() as timeline:
-            found = states.newest(timeline.db, request.project, request.limit)
-        return records.States(states=found, warnings=request.notices())
+            return records.Projects(projects=list(projects.listed(timeline.db).values()))
+
+    def identify_project(self, request: inputs.Repository) -> records.Identified:
+        """The project of a git repository. A new one claims its folder's name, if that is free."""
+        return projects.identify(self._reader, self._writer, request)
+
+    def rename_project(self, request: inputs.RenameProject) -> records.Project:
+        """Give a project another name, with all its history."""
+        return projects.rename(self._writer, request)
+
+    def merge_projects(self, request: inputs.MergeProjects) -> records.Project:
+        """Move a project's memories, tasks and repositories into another."""
+        return projects.merge(self._writer, request)
+
+    def switch_hooks(self, request: inputs.SwitchHooks) -> records.Project:
+        """Stop or start the hooks in a project's repositories."""
+        return projects.switch_hooks(self._writer, request)
+
+    def hook(self, request: inputs.HookEvent) -> records.Briefing:
+        """What to tell an agent at a conversation's start, at a prompt or at a turn's end."""
+        return self._hooks.answer(request)
 
     def export(self, request: inputs.Export) -> Generator[bytes, None, None]:
         """The whole store, as it stands now, in chunks."""

@@ -48,7 +48,18 @@ def _blank_is_none(text: str | None) -> str | None:
 
 _AnyCase = BeforeValidator(_lower)
 MemoryType = Annotated[
-    Literal["concept", "decision", "execution", "reflection", "task", "project", "runtime", "workflow", "agent_memory"],
+    Literal[
+        "concept",
+        "decision",
+        "preference",
+        "execution",
+        "reflection",
+        "task",
+        "project",
+        "runtime",
+        "workflow",
+        "agent_memory",
+    ],
     _AnyCase,
 ]
 Tier = Annotated[Literal["core", "long_term", "short_term"], _AnyCase]
@@ -60,6 +71,8 @@ Strings = Annotated[list[str], Field(fail_fast=True), BeforeValidator(_listed)]
 Text = Annotated[str, Field(min_length=1, max_length=MAX_CONTENT), AfterValidator(_not_blank)]
 Value = Annotated[Text, BeforeValidator(_spelled)]
 Label = Annotated[Annotated[str, Field(max_length=MAX_CONTENT)] | None, AfterValidator(_blank_is_none)]
+Name = Annotated[str, Field(max_length=300), AfterValidator(_not_blank)]
+Mark = Annotated[str, Field(max_length=4096)]
 Confidence = Annotated[float, Field(ge=0, le=1)]
 Object = dict[str, JsonValue]
 Limit = Annotated[int, Field(ge=1, le=MAX_BATCH)]
@@ -184,6 +197,7 @@ class Viewpoint(Input):
 class Filters(Viewpoint):
     namespace: Label = None
     tags: Strings = []
+    without_tag: Label = None
     memory_type: MemoryType | None = Field(default=None, validation_alias=AliasChoices("memory_type", "type"))
     include_untrusted: bool = False
 
@@ -280,6 +294,7 @@ class SaveState(InProject):
     goal: Label = None
     plan: Strings = []
     context: Object = {}
+    runtime_id: Label = None
 
     @model_validator(mode="after")
     def _holds_something(self) -> Self:
@@ -293,7 +308,46 @@ class RestoreState(InProject):
 
 
 class ListStates(InProject):
+    status: Annotated[Literal["open", "finished"], _AnyCase] | None = None
+    query: Annotated[str, Field(max_length=MAX_QUERY)] | None = None
     limit: Limit = 20
+    cursor: Annotated[str, Field(pattern=r"^(-?[0-9]{1,18}-[0-9]{1,12})?$")] | None = None
+
+
+class Repository(Input):
+    """A git checkout, as seen from inside it. `first_commit` is absent if it wasn't looked up, and '' for none."""
+
+    name: Name
+    path: Mark
+    inode: Mark = ""
+    remote: Mark = ""
+    first_commit: Mark | None = None
+
+
+class RenameProject(Input):
+    project: Text
+    to: Name
+
+
+class MergeProjects(Input):
+    project: Text
+    into: Text
+
+
+class SwitchHooks(Input):
+    project: Text
+    hooks: bool
+
+
+class HookEvent(InProject):
+    """What a host's hook saw. `text` is the prompt, or at a turn's end the agent's last message."""
+
+    event: Literal["start", "prompt", "turn_end"]
+    session_id: Mark = ""
+    text: Annotated[str, Field(max_length=MAX_CONTENT)] = ""
+    resumed: bool = False
+    tool_calls: int = Field(default=0, ge=0)
+    capture_days: int = Field(default=0, ge=0, le=36_500)
 
 
 class Export(Input):

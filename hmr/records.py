@@ -235,10 +235,15 @@ class State(Record):
     context: dict[str, Any]
     project: str | None
     saved_at: datetime
+    finished_at: datetime | None = None
 
 
 class SavedState(Warned, State):
-    pass
+    created: bool = True
+
+
+class DeletedState(Warned, State):
+    deleted: bool = True
 
 
 class Restored(State):
@@ -251,6 +256,30 @@ class NothingRestored(Record):
 
 class States(Warned):
     states: list[State]
+    next_cursor: str | None = None
+
+
+class Checkout(Record):
+    path: str
+    remote: str | None
+
+
+class Project(Warned):
+    name: str
+    memories: int
+    states: int
+    hooks: bool
+    repositories: list[Checkout]
+
+
+class Projects(Record):
+    projects: list[Project]
+
+
+class Identified(Warned):
+    project: str | None
+    """None asks the caller to send `first_commit` too."""
+    hooks: bool = True
 
 
 class LineError(Record):

@@ -125,4 +125,4 @@ class Writer:
 
 
 def last_change(db: Database, index: SearchIndex) -> int:
-    return max(int(index.catalog["changed_at"].max()), states.last_saved_at(db))
+    return max(int(index.catalog["changed_at"].max()), states.last_changed_at(db))

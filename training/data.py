@@ -1,4 +1,4 @@
-"""The judge's examples, split into a part to train on and a part to choose cut-offs on."""
+"""Reads the examples. The judge's are split into a part to train on and a part to choose cut-offs on."""
 
 import json
 import zlib
@@ -87,3 +87,8 @@ def pairs(line: Row) -> dict[str, Pair]:
 def stores(*, held_out: bool) -> list[Store]:
     paths = sorted(DATA.glob("stores/*.jsonl"), key=lambda path: zlib.crc32(path.name.encode()))
     return [Store(read(path)) for path in (paths[:HELD_OUT_STORES] if held_out else paths[HELD_OUT_STORES:])]
+
+
+def projects(part: str) -> dict[str, list[Row]]:
+    """Each person's `notes` or `prompts`."""
+    return {path.name.partition(".")[0]: read(path) for path in sorted(DATA.glob(f"projects/*.{part}.jsonl"))}

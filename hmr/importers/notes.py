@@ -1,5 +1,6 @@
 """Markdown and plain text: a memory for each paragraph or list item, titled by the headings above it."""
 
+from hmr.text.private import Redactor
 import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -56,7 +57,8 @@ def read(source: Source, options: Options) -> Iterator[Item]:
     shared = _described(properties, matched) | {"source": str(source.path)}
     headings = {0: as_text(properties.get(matched.get("title", "")))}
     days = {0: day or _day_in(source.path.stem)}
-    for block in _split(islice(source.lines(), skipped, None), skipped + 1):
+    redactor = Redactor()
+    for block in _split(map(redactor.public, islice(source.lines(), skipped, None)), skipped + 1):
         if level := block.heading_level:
             headings = {above: text for above, text in headings.items() if above < level} | {level: block.text}
             days = {above: each for above, each in days.items() if above < level} | {level: _day_in(block.text)}
@@ -70,6 +72,8 @@ def read(source: Source, options: Options) -> Iterator[Item]:
             "occurred_at": next(filter(None, reversed(days.values())), None),
         }
         yield Record(f"line {block.line}", present(shared | fields))
+    if redactor.open_tags:
+        yield Notice("", "has a <private> that is never closed, so all that follows it was left out.")
 
 
 def _front_matter(head: str) -> tuple[Fields, int]:

@@ -1,5 +1,6 @@
 """Erases a memory or a whole import, leaving the store as if it had never been saved."""
 
+from hmr.times import FOREVER
 from collections.abc import Callable
 
 from hmr.facts import answers
@@ -9,9 +10,10 @@ from hmr.records import Deleted, UndoneImport
 from hmr.store import claims, imports, memories, questions, queues
 from hmr.store.claims import Claim, Link
 from hmr.store.memories import MemoryRow
-from hmr.transaction import Writer
+from hmr.transaction import Reader, Writer
 
 LOT = 16
+EXPIRY_SECONDS = 3600.0
 
 
 def erase(writer: Writer, memory_id: str) -> Deleted:
@@ -21,8 +23,8 @@ def erase(writer: Writer, memory_id: str) -> Deleted:
         timeline = ledger.timeline()
         reply = Deleted(**timeline.fields(row, timeline.standing(row)))
         unravel(ledger, row)
-        _erase_from_backups(ledger, [row.id])
-    reply.warnings += _clear_traces(writer)
+        erase_from_backups(ledger, [row.id])
+    reply.warnings += clear_traces(writer)
     return reply
 
 
@@ -37,17 +39,33 @@ def undo_import(writer: Writer, give_way: Callable[[], None], request: UndoImpor
         give_way()
         with writer.transaction() as ledger:
             if not (rows := [memories.get(db, key) for key in imports.erasable(db, run, LOT)]):
-                _erase_from_backups(ledger, states := imports.erase_states(db, run))
+                erase_from_backups(ledger, states := imports.erase_states(db, run))
                 kept = imports.size(db, run)
                 imports.remove(db, run)
                 break
             for row in rows:
                 unravel(ledger, row)
-            _erase_from_backups(ledger, [row.id for row in rows])
+            erase_from_backups(ledger, [row.id for row in rows])
         count += len(rows)
     warnings = [f"{kept} of its memories were made immutable afterwards, and stay."] if kept else []
-    warnings += request.notices() + _clear_traces(writer)
+    warnings += request.notices() + clear_traces(writer)
     return UndoneImport(import_id=import_id, memories=count, states=len(states), warnings=warnings)
+
+
+def expire_captured(reader: Reader, writer: Writer) -> float:
+    """The background job. A turn that the user has pinned, or made core, stays for good instead."""
+    with reader.view() as timeline:
+        if not memories.expired(timeline.db, timeline.as_of, 1):
+            return EXPIRY_SECONDS
+    with writer.transaction() as ledger:
+        for row in memories.expired(ledger.db, ledger.now, LOT):
+            if row.pinned or row.guarded:
+                ledger.revise_memory(row, valid_to=FOREVER)
+            else:
+                unravel(ledger, row)
+                erase_from_backups(ledger, [row.id])
+    clear_traces(writer)
+    return 0
 
 
 def unravel(ledger: Ledger, row: MemoryRow) -> None:
@@ -70,12 +88,12 @@ def unravel(ledger: Ledger, row: MemoryRow) -> None:
         answers.withdraw(ledger, question)
 
 
-def _erase_from_backups(ledger: Ledger, ids: list[str]) -> None:
+def erase_from_backups(ledger: Ledger, ids: list[str]) -> None:
     queues.add_erased(ledger.db, ids)
     ledger.jobs_to_wake.add("backups")
 
 
-def _clear_traces(writer: Writer) -> list[str]:
+def clear_traces(writer: Writer) -> list[str]:
     """Returns warnings."""
     if writer.empty_log():
         return []

@@ -64,10 +64,12 @@ def _as_markdown(timeline: Timeline) -> Iterator[str]:
         yield f"`{memory.id}` · {_inline(' · '.join(marks))}\n"
         if memory.facts:
             yield "\n" + "".join(map(_fact, memory.facts))
-    for number, state in enumerate(states.every(timeline.db)):
+    for number, key in enumerate(states.keys(timeline.db)):
+        state = states.get(timeline.db, key)
         if number == 0:
             yield "\n# Saved tasks\n"
         yield f"\n## {local_day(to_moment(state.saved_at))} {_inline(state.goal or 'No goal')}\n\n"
+        yield f"Finished on {local_day(to_moment(state.finished_at))}.\n\n" if state.finished_at else ""
         yield "".join(f"{at}. {_inline(step)}\n" for at, step in enumerate(state.plan, 1))
         if state.context:
             yield "\n" + _fenced(json.dumps(state.context, indent=2, ensure_ascii=False))

@@ -6,11 +6,11 @@ from hmr.errors import BadInput
 from hmr.facts import named_facts
 from hmr.facts.ledger import Ledger
 from hmr.operations.pipeline import Draft, Pipeline, is_found_otherwise
-from hmr.store import actions, claims, export_lines, imports, marks, memories, questions
+from hmr.store import actions, claims, export_lines, imports, marks, memories, questions, repositories, states
 from hmr.store.claims import Claim, Link
 from hmr.store.database import Database
 from hmr.text.words import find_value
-from hmr.times import FOREVER
+from hmr.times import FOREVER, moment_or, to_moment
 
 
 def has(db: Database, line: export_lines.Version) -> bool:
@@ -44,6 +44,11 @@ def history(line: export_lines.History, ledger: Ledger, run: int) -> bool:
     if isinstance(line, export_lines.QuestionLine):
         question = questions.QuestionRow(line.id, line.kind, *_pair(db, line), line.claim, line.resolution)
         return questions.put(db, question, line.known_from, line.known_to)
+    if isinstance(line, export_lines.EarlierState):
+        key, saved_at = states.find(db, line.runtime_id), to_moment(line.saved_at)
+        return saved_at < to_moment(states.get(db, key).saved_at) and states.add_earlier(db, key, line, saved_at)
+    if isinstance(line, export_lines.RepositoryLine):
+        return _repository(db, line)
     memory = _key(db, line.memory)
     if isinstance(line, export_lines.MarkLine):
         if (line.by is None) != (line.kind == "confirmed") or line.by == line.memory:
@@ -59,6 +64,39 @@ def history(line: export_lines.History, ledger: Ledger, run: int) -> bool:
         ledger.enqueue(line.reader, memory)
         return True
     return actions.add(db, line.run, line.action, memory, line.question)
+
+
+def has_state(db: Database, line: export_lines.StateLine) -> bool:
+    """Whether the task is here, and the line has no later news of it."""
+    if not (key := states.key_of(db, line.runtime_id)):
+        return False
+    here = states.get(db, key)
+    finished_since = line.saved_at == here.saved_at and line.finished_at and not here.finished_at
+    return not (finished_since or (line.saved_at and line.saved_at > here.saved_at))
+
+
+def state(line: export_lines.StateLine, digest: bytes, ledger: Ledger, run: int) -> bool:
+    db = ledger.db
+    if imports.has(db, digest) or has_state(db, line):
+        return False
+    ledger.tick()
+    saved_at = moment_or(line.saved_at, ledger.now)
+    if not (key := states.key_of(db, line.runtime_id)):
+        imports.note(db, run, "state", key := states.add(db, line, saved_at, line.runtime_id), digest)
+    elif line.saved_at != states.get(db, key).saved_at:
+        states.advance(db, key, line, saved_at)
+    if line.finished_at:
+        states.finish(db, key, to_moment(line.finished_at))
+    return True
+
+
+def _repository(db: Database, line: export_lines.RepositoryLine) -> bool:
+    """One that is known here keeps the name that it has here."""
+    same = line.path, line.remote, line.first_commit
+    if any((each.path, each.remote, each.first_commit) == same for each in repositories.every(db)):
+        return False
+    repositories.put(db, repositories.Checkout(key=None, **line.model_dump(exclude={"record"})))
+    return True
 
 
 def _claim(db: Database, line: export_lines.FactLine) -> Claim:

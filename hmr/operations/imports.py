@@ -1,5 +1,6 @@
 """Brings JSON Lines in, a few lines a commit. A bad line is reported, and the rest come in."""
 
+from hmr.text.private import without_private_parts
 import hashlib
 import json
 from collections import Counter
@@ -96,7 +97,7 @@ class Importer:
                 raise TooLarge(f"The line is over the limit of {MAX_LINE:,} characters.")
             if isinstance(line := self._entries.parse(text), export_lines.Header | export_lines.End):
                 self._awaits_end = isinstance(line, export_lines.Header)
-            elif not (entry := self._entries.prepare(line)):
+            elif not line or not (entry := self._entries.prepare(line)):
                 self._counts["skipped"] += 1
         if isinstance(line, export_lines.Header) and (
             line.format != export_lines.FORMAT or line.version > export_lines.VERSION
@@ -174,8 +175,14 @@ class Entries:
         self.saved: list[tuple[save.Outcome, Draft]] = []
         """The memories written so far that wait to be read for facts."""
 
-    def parse(self, text: str) -> BaseModel:
+    def parse(self, text: str) -> BaseModel | None:
+        """None for a memory that is private through and through. An export holds what the user chose to store."""
         fields = json_object(text, "line")
+        exported = fields.get("runtime_id") if fields.get("record") == "state" else fields.get("record")
+        if not exported and (kept := without_private_parts(fields)) != fields:
+            self.warnings.append("Text inside <private> was left out, to the end of a record that never closes it.")
+            if (fields := kept).get("content") == "":
+                return None
         if "record" in fields:  # A plain memory is masked as any save is.
             fields |= self._masked(fields)
         return export_lines.read_line(fields)
@@ -188,8 +195,8 @@ class Entries:
         if isinstance(line, export_lines.StateLine):
             digest = _digest("state", line, set(export_lines.StateLine.model_fields))
             with self._reader.view() as timeline:
-                known = self._has(timeline.db, digest) or states.exists(timeline.db, line.runtime_id)
-            return None if known else Entry("states", partial(_write_state, line, digest))
+                known = self._has(timeline.db, digest) or import_history.has_state(timeline.db, line)
+            return None if known else Entry("states", partial(import_history.state, line, digest))
         if isinstance(line, export_lines.Version):
             with self._reader.view() as timeline:
                 if import_history.has(timeline.db, line):
@@ -236,21 +243,12 @@ class Entries:
         """Whatever this store learns next must come after what it takes over."""
         clock = self._reader.clock
         moments = [getattr(line, name, 0) for name in _CLOCKED] if isinstance(line, export_lines.Line) else []
-        moments += [moment_or(line.saved_at, 0)] if isinstance(line, export_lines.StateLine) else []
+        moments += [moment_or(getattr(line, name, None), 0) for name in ("saved_at", "finished_at")]
         latest = max((moment for moment in moments if moment < FOREVER), default=0)
         if latest > clock.now() + DAY:
             raise BadInput("It was recorded in the future. Check this machine's clock.")
         if not self._dry_run:
             clock.reach(latest)
-
-
-def _write_state(line: export_lines.StateLine, digest: bytes, ledger: Ledger, run: int) -> bool:
-    if imports.has(ledger.db, digest) or states.exists(ledger.db, line.runtime_id):
-        return False
-    ledger.tick()
-    key = states.add(ledger.db, line, moment_or(line.saved_at, ledger.now), line.runtime_id)
-    imports.note(ledger.db, run, "state", key, digest)
-    return True
 
 
 def _digest(words: str, request: BaseModel, names: set[str]) -> bytes:

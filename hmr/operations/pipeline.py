@@ -29,7 +29,7 @@ from hmr.operations.supersede import Comparer, Comparison, note_of
 from hmr.records import Related
 from hmr.store import claims, memories, passages, queues
 from hmr.store.claims import Claim
-from hmr.store.memories import MemoryRow
+from hmr.store.memories import CAPTURED, MemoryRow
 from hmr.store.queues import Queue
 from hmr.text.dates import find_dates
 from hmr.text.masking import Masker
@@ -102,7 +102,7 @@ class Pipeline:
     def extract(self, draft: Draft) -> None:
         """A memory with named facts says what its caller says it does."""
         with suppress(*RULE_FAULTS):
-            readable = draft.row.trusted and not draft.cited
+            readable = draft.row.trusted and not (draft.cited or draft.row.is_captured)
             draft.extraction = (
                 self.extractors["rules"].extract(note_of(draft.row)) if readable else Extraction(complete=False)
             )
@@ -148,7 +148,7 @@ class Pipeline:
 
     def understand(self, ledger: Ledger, draft: Draft, key: int) -> list[int]:
         """Returns the memories that it may have superseded."""
-        if "model" in self.extractors and not draft.cited:
+        if "model" in self.extractors and not (draft.cited or draft.row.is_captured):
             ledger.enqueue("model", key)
         if draft.compared and not draft.comparison:
             return []
@@ -169,6 +169,7 @@ class Pipeline:
         catalog, now = self._index.catalog, timeline.as_of
         with self._index.lock:
             holding = self._comparer.peers(row) & (catalog["known_to"] > now) & (now < catalog["holds_to"])
+            holding &= ~catalog.tagged(CAPTURED)
             nearest = self._comparer.nearest(draft.embedded.vectors[0], holding, 3 * MOST_RELATED)
             rows = map(timeline.row, dict.fromkeys(catalog["memory"][nearest].tolist()))
         return [

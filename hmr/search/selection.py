@@ -38,9 +38,12 @@ def select(catalog: Catalog, timeline: Timeline, filters: Filters) -> Selection:
         if not matching.any():
             break
         matching &= catalog.tagged(tag)
+    if filters.without_tag:
+        matching &= ~catalog.tagged(filters.without_tag)
     begun = matching & catalog["listed"] & (catalog["holds_from"] <= timeline.as_of)
     holding = begun & (timeline.as_of < catalog["holds_to"])
-    scope = filters.project, filters.namespace, filters.memory_type, filters.include_untrusted, *filters.tags
+    tags = filters.without_tag, *filters.tags
+    scope = filters.project, filters.namespace, filters.memory_type, filters.include_untrusted, *tags
     return Selection(catalog, matching, holding, begun ^ holding, scope if timeline.known_at == NOW else None)
 
 

@@ -12,7 +12,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainSeriali
 
 from hmr import __version__
 from hmr.errors import BadInput
-from hmr.inputs import Confidence, Ingest, Label, MemoryType, Object, SaveState, Text, Tier, Time
+from hmr.inputs import Confidence, Ingest, Label, Mark, MemoryType, Name, Object, SaveState, Text, Tier, Time
 from hmr.parsing import validated
 from hmr.records import SOURCE_CHARS, ActionKind
 from hmr.store import imports, marks, memories, states
@@ -182,6 +182,24 @@ class StateLine(SaveState):
     record: Literal["state"] = "state"
     runtime_id: Id | None = None
     saved_at: Time | None = None
+    finished_at: Time | None = None
+
+
+class EarlierState(SaveState):
+    record: Literal["earlier_state"] = "earlier_state"
+    runtime_id: Id
+    saved_at: Time
+
+
+class RepositoryLine(Line):
+    record: Literal["repository"] = "repository"
+    project: Text
+    hooks: bool
+    name: Name
+    path: Mark
+    inode: Mark
+    remote: Mark
+    first_commit: Mark
 
 
 class Note(Ingest):
@@ -190,7 +208,7 @@ class Note(Ingest):
     archived: bool = False
 
 
-History = FactLine | LinkLine | QuestionLine | MarkLine | Mention | ActionLine | Unread
+History = FactLine | LinkLine | QuestionLine | MarkLine | Mention | ActionLine | Unread | EarlierState | RepositoryLine
 _RECORDS: list[type[BaseModel]] = [Header, End, Version, StateLine, *get_args(History)]
 _KINDS = {kind.model_fields["record"].default: kind for kind in _RECORDS}
 
@@ -214,6 +232,7 @@ _TABLES: list[tuple[type[Line], str]] = [
     (Mention, "mentions t"),
     (ActionLine, "actions t ORDER BY t.key"),
     (Unread, "unread t"),
+    (RepositoryLine, "repositories t ORDER BY t.key"),
 ]
 
 
@@ -232,7 +251,9 @@ def every_line(db: Database, now: int) -> Iterator[BaseModel]:
         names = [name for name in kind.model_fields if name != "record"]
         for lot in db.stream(f"SELECT {', '.join(map(_column, names))} FROM {source}"):
             yield from (_line(kind, dict(zip(names, row, strict=True))) for row in lot)
-    yield from (StateLine(**dict(state)) for state in states.every(db))
+    for key in states.keys(db):
+        yield StateLine(**dict(states.get(db, key)))
+        yield from (EarlierState(**state.model_dump(exclude={"finished_at"})) for state in states.earlier(db, key))
     yield End()
 
 

@@ -89,5 +89,10 @@ def erase_states(db: Database, key: int) -> list[str]:
     )
 
 
+def release_state(db: Database, state: int) -> None:
+    """A task that was continued here is no longer the import's to take back."""
+    db.table("imported").delete_where("state = ?", [state])
+
+
 def size(db: Database, key: int) -> int:
     return db.table("imported").count_where("import = ?", [key])

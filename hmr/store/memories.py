@@ -10,6 +10,9 @@ from hmr.inputs import MemoryType, Tier
 from hmr.store.database import Database
 from hmr.times import FOREVER, local_day
 
+# The `source` and tag of a turn that the hook kept, and the `source` of a note that the user told it to remember.
+CAPTURED, DICTATED = "hmr capture", "hmr prompt"
+
 
 class MemoryRow(NamedTuple):
     key: int
@@ -48,6 +51,11 @@ class MemoryRow(NamedTuple):
     def is_turn(self) -> bool:
         """Part of a conversation: a record of what was said, where a note says how things are."""
         return bool(self.session and self.speaker)
+
+    @property
+    def is_captured(self) -> bool:
+        """It is erased when it ends, so nothing may come to rest on it."""
+        return self.source == CAPTURED and self.is_turn
 
     @property
     def provisional(self) -> bool:
@@ -149,6 +157,12 @@ def with_same_words(db: Database, row: MemoryRow, same: Sequence[str]) -> Iterat
 def short_term(db: Database) -> list[int]:
     where = "tier = 'short_term' AND NOT (pinned OR immutable OR archived)"
     return [row["key"] for row in db.table("memories").rows_where(where, select="key")]
+
+
+def expired(db: Database, now: int, limit: int) -> list[MemoryRow]:
+    """Captured turns that have ended."""
+    where = f"source = '{CAPTURED}' AND valid_to <= ? AND session NOT NULL AND speaker NOT NULL AND NOT immutable"
+    return [MemoryRow(*row) for row in db.rows(f"{_SELECT} WHERE {where} LIMIT ?", [now, limit])]
 
 
 def exists(db: Database, key: int) -> bool:

@@ -258,3 +258,34 @@ def marks(db: Database) -> None:
     CREATE INDEX marks_by ON marks (by);
     CREATE INDEX unread_reader ON unread (reader);
     """)
+
+
+@migrations()
+def tasks_and_repositories(db: Database) -> None:
+    db.executescript("""
+    ALTER TABLE states ADD COLUMN finished_at INTEGER;
+
+    -- A row of `states` is a task as it now stands. These are its saves before that.
+    CREATE TABLE earlier_states (
+        state INTEGER NOT NULL REFERENCES states ON DELETE CASCADE,
+        saved_at INTEGER NOT NULL,
+        goal TEXT,
+        plan TEXT NOT NULL,
+        context TEXT NOT NULL,
+        UNIQUE (state, saved_at)
+    );
+
+    -- A row for each checkout that has been seen. What isn't known of it is ''.
+    CREATE TABLE repositories (
+        key INTEGER PRIMARY KEY,
+        project TEXT NOT NULL,
+        hooks INTEGER NOT NULL,
+        name TEXT NOT NULL,
+        path TEXT NOT NULL,
+        inode TEXT NOT NULL,
+        remote TEXT NOT NULL,
+        first_commit TEXT NOT NULL
+    );
+
+    CREATE INDEX memories_captured ON memories (valid_to) WHERE source = 'hmr capture';
+    """)

@@ -18,6 +18,7 @@ def word_list(name: str) -> frozenset[str]:
 
 
 _STOP_WORDS, _FOREIGN = word_list("stop_words"), word_list("foreign_words")
+MOST_KEYWORDS = 12
 
 
 def is_english(text: str) -> bool:
@@ -30,6 +31,13 @@ def is_english(text: str) -> bool:
     words = [word.lower() if at == 0 else word for at, word in enumerate(written)]
     foreign = sum(word in _FOREIGN for word in words)
     return foreign == 0 or foreign < sum(word.lower() in _STOP_WORDS for word in words)
+
+
+def is_plainly_english(text: str) -> bool:
+    """Stricter: a sentence has to have English stop words, and more of them than words with foreign letters."""
+    words = re.findall(r"[^\W\d_]+", text[:2000].lower())
+    stop_words, foreign = sum(word in _STOP_WORDS for word in words), sum(not word.isascii() for word in words)
+    return is_english(text) and (stop_words > foreign or not (foreign or len(words) > MOST_KEYWORDS))
 
 
 MAX_TERM = 64
