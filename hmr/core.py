@@ -23,6 +23,7 @@ from hmr.operations.answer import Answerer
 from hmr.operations.backup import Backups
 from hmr.operations.embed import Indexer
 from hmr.operations.extract_queued import QueuedExtraction
+from hmr.operations.hooks import Hooks
 from hmr.operations.imports import Importer
 from hmr.operations.judge import Judging
 from hmr.operations.mentions import Mentions
@@ -33,11 +34,10 @@ from hmr.operations.status import Monitor
 from hmr.operations.supersede import Comparer
 from hmr.search import briefing, listing
 from hmr.settings import Settings
-from hmr.store import imports, memories, questions, states
+from hmr.store import imports, memories, questions
 from hmr.store.connections import Connections
 from hmr.store.folder import INDEX, open_folder
 from hmr.store.queues import Queue
-from hmr.text.masking import Masker
 from hmr.times import Clock
 from hmr.transaction import Reader, Writer, last_change
 
@@ -79,6 +79,7 @@ class MemoryStore:
         mentions = Mentions(writer, partial(jobs.wake, "mentions"))
         self._searcher = Searcher(reader, index, embedding, reranker, mentions, judging, jobs)
         self._answerer = Answerer(reader, index.catalog, self._searcher, model)
+        self._hooks = Hooks(reader, index, self._searcher, self._pipeline, self._brief)
         self._reindexer = Reindexer(writer, indexer, embedding, jobs.give_way)
         self._backups = Backups(connections, reader, writer, index, settings.backups)
         queued = QueuedExtraction(reader, self._pipeline, index, embedding, indexer, jobs)
@@ -96,6 +97,7 @@ class MemoryStore:
                 "reranker": reranker.load_if_wanted,
                 "mentions": mentions.write,
                 "backups": self._backups.step,
+                "expiry": partial(erase.expire_captured, reader, writer),
                 "log": writer.tend_log,
                 **({"model": queued.model_step} if model else {}),
                 **({"judge": judging.step} if settings.judge else {}),
@@ -154,9 +156,13 @@ class MemoryStore:
         return self._answerer.answer(inputs.Recall.of(request))
 
     def context(self, request: inputs.Context) -> records.Briefing:
-        """A short briefing for the start of a conversation."""
+        """A briefing for the start of a conversation."""
+        text, rows = self._brief(request)
+        return records.Briefing(text=text, memory_ids=[row.id for row in rows], warnings=request.notices())
+
+    def _brief(self, request: inputs.Context) -> briefing.Brief:
         with self._jobs.serving(), self._reader.view(inputs.Viewpoint(project=request.project)) as timeline:
-            return briefing.brief(self._index.catalog, timeline, request)
+            return briefing.brief(self._index, self._embedding, timeline, request)
 
     def memories(self, request: inputs.ListMemories) -> records.Page:
         """List memories, newest first."""

@@ -342,7 +342,7 @@ class SwitchHooks(Input):
 class HookEvent(InProject):
     """What a host's hook saw. `text` is the prompt, or at a turn's end the agent's last message."""
 
-    event: Literal["start", "prompt", "turn_end"]
+    event: Literal["start", "prompt", "turn_end", "compacted"]
     session_id: Mark = ""
     text: Annotated[str, Field(max_length=MAX_CONTENT)] = ""
     resumed: bool = False

@@ -375,3 +375,4 @@ class Report(Health):
     backups: list[str]
     set_aside: list[SetAside] = []
     judge: JudgeStatus | None = None
+    advice: str | None = _when_set()

@@ -28,6 +28,11 @@ class Settings(BaseSettings):
     encryption: bool = True
     backups: int = Field(default=3, ge=0)
 
+    # The hook reads these three.
+    ask_to_save: bool = True
+    capture: bool = False
+    capture_days: int = Field(default=30, ge=1, le=36_500)
+
     st_model: str = DEFAULT_MODEL
     rerank_model: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
     judge: bool = True

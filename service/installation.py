@@ -1,14 +1,15 @@
-"""The path of the `hmr` command, and the saved settings for hosts and services, which don't see shell variables."""
+"""The path of the `hmr` command, and the saved settings for hosts and services, which don't see shell variables.
+
+The hook loads this on every prompt, so what the hook doesn't need is imported where it is used.
+"""
 
 import json
 import os
-import shlex
 import sys
-import sysconfig
 from pathlib import Path
 
-import platformdirs
-
+from hmr import __version__
+from hmr.connection import Connection
 from hmr.errors import BadInput
 
 # A passphrase is used to keep the key off the disk.
@@ -17,15 +18,21 @@ NEVER_SAVED = ("HMR_KEY",)
 
 def command(*arguments: str) -> list[str]:
     """This installation's `hmr`, by its full path: hosts and services don't share the user's PATH."""
+    import sysconfig
+
     script = Path(sysconfig.get_path("scripts"), "hmr.exe" if os.name == "nt" else "hmr")
     return [str(script), *arguments] if script.exists() else [sys.executable, "-P", "-m", "service", *arguments]
 
 
 def to_type(*arguments: str) -> str:
+    import shlex
+
     return shlex.join(command(*arguments))
 
 
 def settings_file() -> Path:
+    import platformdirs
+
     return platformdirs.user_config_path("hmr", False) / "settings.json"
 
 
@@ -54,3 +61,19 @@ def load_settings(path: Path | None) -> None:
     for name, value in saved.items():
         if name.startswith("HMR_") and name not in os.environ:
             os.environ[name] = str(value)
+
+
+def is_on(name: str, *, default: bool) -> bool:
+    """A switch, spelled as for `Settings`."""
+    value = os.environ.get(name, "").strip().lower()
+    return value in ("1", "on", "t", "true", "y", "yes") if value else default
+
+
+def outdated_daemon(daemon: Connection) -> str | None:
+    """What to tell the user if the daemon was started before an upgrade."""
+    if (running := daemon.call("GET", "/health").get("version")) == __version__:
+        return None
+    return (
+        f"The running HMR daemon is version {running}, and this is {__version__}. "
+        f"Restart it: `{to_type('stop')}`, then `{to_type('serve')}`."
+    )

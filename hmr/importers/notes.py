@@ -1,6 +1,5 @@
 """Markdown and plain text: a memory for each paragraph or list item, titled by the headings above it."""
 
-from hmr.text.private import Redactor
 import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -14,6 +13,7 @@ from hmr.importers import columns
 from hmr.importers.dates import order_of, when
 from hmr.importers.items import Fields, Item, Notice, Options, Record, as_keyword, as_list, as_text, present
 from hmr.importers.sources import Source
+from hmr.text.private import Redactor
 
 SUFFIXES = (".md", ".markdown", ".mdx", ".txt", ".text")
 MAX_FRONT_MATTER = 8_000

@@ -11,6 +11,7 @@ import numpy as np
 from hmr.errors import IndexMismatch, ModelUnavailable, TextRefused
 from hmr.models.embedder import PROBES, Embedder, Fingerprint, unit
 from hmr.models.network import Floats, in_batches
+from hmr.settings import DEFAULT_MODEL
 from hmr.store.database import Database
 
 log = logging.getLogger(__name__)
@@ -56,6 +57,11 @@ class Embedding:
     @property
     def usable(self) -> bool:
         return self.live is not None and not self.mismatch
+
+    @property
+    def made_by_default(self) -> bool:
+        """Whether the vectors are the default model's. Our small models are fitted to it, and it reads only English."""
+        return bool(self.stored and self.stored.model == DEFAULT_MODEL)
 
     @property
     def mismatch_warning(self) -> str:

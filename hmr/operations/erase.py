@@ -1,6 +1,5 @@
 """Erases a memory or a whole import, leaving the store as if it had never been saved."""
 
-from hmr.times import FOREVER
 from collections.abc import Callable
 
 from hmr.facts import answers
@@ -10,6 +9,7 @@ from hmr.records import Deleted, UndoneImport
 from hmr.store import claims, imports, memories, questions, queues
 from hmr.store.claims import Claim, Link
 from hmr.store.memories import MemoryRow
+from hmr.times import FOREVER
 from hmr.transaction import Reader, Writer
 
 LOT = 16

@@ -1,6 +1,5 @@
 """Brings JSON Lines in, a few lines a commit. A bad line is reported, and the rest come in."""
 
-from hmr.text.private import without_private_parts
 import hashlib
 import json
 from collections import Counter
@@ -21,9 +20,10 @@ from hmr.operations import import_history, save
 from hmr.operations.pipeline import Draft, Pipeline, draft_of, split
 from hmr.parsing import json_object
 from hmr.records import Imported, LineError
-from hmr.store import export_lines, imports, states
+from hmr.store import export_lines, imports
 from hmr.store.database import Database
 from hmr.text.masking import Masker
+from hmr.text.private import without_private_parts
 from hmr.times import DAY, FOREVER, moment_or
 from hmr.transaction import Reader
 

@@ -15,7 +15,7 @@ from hmr.models.on_demand import OnDemand
 from hmr.operations.judge import Judging
 from hmr.operations.mentions import Mentions
 from hmr.records import Hit, Recalled
-from hmr.search import briefing, packing, ranking, reranking, results
+from hmr.search import overview, packing, prompts, ranking, reranking, results
 from hmr.search.evidence import Evidence
 from hmr.search.query import Query, possible_speakers, read_query
 from hmr.search.ranking import Ranked
@@ -42,6 +42,8 @@ class Search:
     embedded: Embedded | None = None
     refusal: str | None = None
     readings: dict[int, float] = field(default_factory=dict)
+    for_prompt: bool = False
+    """Nobody asked for it, so it gives only what plainly bears on the query."""
 
 
 class Rank(NamedTuple):
@@ -56,6 +58,7 @@ class Found(NamedTuple):
     reply: Recalled
     ranks: dict[str, Rank]
     """By memory id."""
+    rows: dict[str, MemoryRow]
 
 
 class Searcher:
@@ -73,9 +76,10 @@ class Searcher:
         self._reranker, self._mentions, self._judging = reranker, mentions, judging
         self._censuses = Censuses()
 
-    def find(self, request: Recall) -> Found:
+    def find(self, request: Recall, *, for_prompt: bool = False) -> Found:
         with self._jobs.serving():
             search = self.prepare(request)
+            search.for_prompt = for_prompt
             if request.effort == "deep" and not search.query.broad:
                 self._read_deeply(search)
             found, relevant = self._search(search)
@@ -91,6 +95,9 @@ class Searcher:
         with self._reader.view(request) as timeline:
             evidence = self.evidence(search, timeline)
             ranked = _ranked(search, evidence)
+            if search.for_prompt and not search.query.broad:
+                english = self._embedding.made_by_default
+                ranked = ranked.reordered(prompts.bear_on(evidence, ranked.keys, english_embedder=english))
             current, faded = choose(ranked, evidence.selection, timeline, request, at_least=results.LEADING)
             results.newer_first(current, evidence)
             current = results.successors_first(current, evidence.selection, timeline)[: request.top_k]
@@ -108,7 +115,7 @@ class Searcher:
                 warnings=warnings,
             )
         ranks = {result.row.id: _rank(ranked, result.place) for result in current + faded}
-        return Found(reply, ranks), [result.row for result in relevant]
+        return Found(reply, ranks, {each.row.id: each.row for each in current}), [result.row for result in relevant]
 
     def read(self, request: Recall) -> Query:
         """A speaker counts only if the request may see something that they said."""
@@ -161,7 +168,7 @@ def _rank(ranked: Ranked, place: int) -> Rank:
 
 def _ranked(search: Search, evidence: Evidence) -> Ranked:
     if search.query.broad:
-        keys = briefing.foremost(evidence.selection, search.request.top_k * 3)
+        keys = overview.foremost(evidence.selection, search.request.top_k * 3)
         return Ranked(keys, np.full(len(keys), BROAD_SCORE), {})
     ranked = ranking.rank(evidence, search.request.top_k)
     return ranking.reranked(ranked, search.readings, evidence) if search.readings else ranked

@@ -20,9 +20,15 @@ from hmr.records import Health, HealthCode, Report, SetAside
 from hmr.store import backups, claims, memories, passages, questions, queues, states
 from hmr.store.connections import Connections
 from hmr.store.database import DAMAGED, Database
+from hmr.text.words import is_english
 from hmr.transaction import Reader
 
 MOST_SET_ASIDE = 100
+LANGUAGE_SAMPLE, FOREIGN_SHARE = 200, 0.1
+_MULTILINGUAL = (
+    "Many memories are not in English, which is all that this embedder reads well. "
+    "Set HMR_ST_MODEL=paraphrase-multilingual-MiniLM-L12-v2, restart, and reindex."
+)
 
 
 @dataclass
@@ -68,6 +74,8 @@ class Monitor:
             counts = {"memories": health.total_memories, "passages": passages.count(db), "facts": claims.count(db)}
             counts |= {"open_questions": questions.count_open(db), "states": states.count(db)}
             set_aside = self._set_aside(db)
+            english = list(map(is_english, memories.latest_openings(db, LANGUAGE_SAMPLE)))
+        foreign = self.embedding.made_by_default and english.count(False) > FOREIGN_SHARE * len(english)
         return Report(
             **dict(health),
             pid=os.getpid(),
@@ -81,6 +89,7 @@ class Monitor:
             backups=[str(path) for path in backups.of_kinds(database, "manual", *backups.AUTOMATIC)],
             set_aside=set_aside,
             judge=self.judging.status(),
+            advice=_MULTILINGUAL if foreign else None,
         )
 
     def _trouble(self) -> tuple[HealthCode | None, str | None]:

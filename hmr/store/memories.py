@@ -111,6 +111,10 @@ def every(db: Database) -> Iterator[MemoryRow]:
     return (MemoryRow(*row) for lot in db.stream(f"{_SELECT} ORDER BY key", size=20) for row in lot)
 
 
+def latest_openings(db: Database, count: int) -> list[str]:
+    return db.column("SELECT substr(content, 1, 300) FROM memories ORDER BY key DESC LIMIT ?", [count])
+
+
 def key_after(db: Database, key: int) -> int | None:
     found: int | None = db.value("SELECT min(key) FROM memories WHERE key > ?", [key])
     return found

@@ -73,6 +73,11 @@ def is_identifier(term: str) -> bool:
     return bool(_JOINT.search(term)) and not term.replace("-", "").isalpha()
 
 
+def is_substantial(term: str) -> bool:
+    """Probably not a particle or a pronoun, in whatever language."""
+    return len(term) >= (2 if re.match(f"[{_UNSPACED}]", term) else 4)
+
+
 def _words(text: str) -> Iterator[str]:
     humps = [hump for name in _CAMEL.findall(text) for hump in re.findall(r"[A-Z]?[a-z]+", name)]
     text = " ".join([text, *humps])

@@ -3,6 +3,7 @@
 from hmr.connection import Json
 
 MOST_FACTS = 100
+LISTED_CHARS = 500
 _NOTICES = ("questions_to_consider", "warnings")
 
 
@@ -27,6 +28,7 @@ def saved(reply: Json) -> Json:
     stated = {"facts": [only(each, "subject", "key", "value") for each in reply["facts"]]}
     stated["related"] = [only(each, "id", "content") for each in reply.get("related", [])]
     kept = {name: reply[name] for name in ("id", "created", "status")}
+    kept["scope"] = f"only the project {reply['project']}" if reply["project"] else "all projects"
     return kept | only(reply | stated, "project", "facts", "superseded", "related", *_NOTICES)
 
 
@@ -37,6 +39,20 @@ def updated(reply: Json) -> Json:
 def recalled(reply: Json) -> Json:
     faded = {"faded_memories": [memory(each) for each in reply["faded_memories"]]}
     return {"memories": [memory(each) for each in reply["memories"]]} | only(reply | faded, "faded_memories", *_NOTICES)
+
+
+def listed(reply: Json) -> Json:
+    """A recall gives the rest of a long one."""
+    cut = (
+        each | {"content": each["content"][:LISTED_CHARS], "truncated": len(each["content"]) > LISTED_CHARS}
+        for each in reply["memories"]
+    )
+    return {"memories": list(map(memory, cut))} | only(reply, "next_cursor", "warnings")
+
+
+def tasks(reply: Json) -> Json:
+    found = [only(each, "runtime_id", "goal", "project", "saved_at", "finished_at") for each in reply["states"]]
+    return {"states": found} | only(reply, "next_cursor", "warnings")
 
 
 def answered(reply: Json) -> Json:

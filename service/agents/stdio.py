@@ -1,25 +1,18 @@
 """`hmr mcp`: the MCP tools over stdio, as a thin client that starts the daemon when it is down."""
 
-import os
-import subprocess
 import threading
-import time
 from contextlib import suppress
 from pathlib import Path
 
-import platformdirs
-
 from hmr.connection import Connection, Json
-from hmr.errors import HMRError, NotRunning, Unavailable
-from service import installation
+from hmr.errors import HMRError, NotRunning
 from service.agents.tools import make_server
 from service.project import project_of
+from service.starter import start_daemon
 
 # Codex gives up on a tool after 60 seconds.
 CALL_SECONDS = 50
 START_SECONDS = 30
-# Another agent's daemon may have won the race for the store, and be about to open the port.
-RIVAL_SECONDS = 5
 
 
 class StartingConnection:
@@ -36,27 +29,7 @@ class StartingConnection:
 
     def start_daemon(self) -> None:
         with self._starting:
-            if self._connection.is_up():
-                return
-            log = platformdirs.user_log_path("hmr", False, ensure_exists=True) / "daemon.log"
-            log.touch(mode=0o600)
-            with log.open("ab") as output:
-                # In a session of its own it outlives this agent, and it must not share our standard streams.
-                daemon = subprocess.Popen(
-                    installation.command("serve"),
-                    stdin=subprocess.DEVNULL,
-                    stdout=output,
-                    stderr=output,
-                    start_new_session=os.name == "posix",
-                )
-            deadline = time.monotonic() + START_SECONDS
-            while not self._connection.is_up():
-                if daemon.poll() is not None:
-                    deadline = min(deadline, time.monotonic() + RIVAL_SECONDS)
-                if time.monotonic() > deadline:
-                    reason = log.read_text("utf-8", errors="replace").strip().rpartition("\n")[2]
-                    raise Unavailable(f"The HMR daemon did not start. Tell the user to run `hmr doctor`. {reason}")
-                time.sleep(0.05)
+            start_daemon(self._connection, START_SECONDS)
 
 
 def serve() -> None:
@@ -67,4 +40,4 @@ def serve() -> None:
             connection.start_daemon()
 
     threading.Thread(target=warm_up, daemon=True).start()
-    make_server(connection, project_of(Path())).run()
+    make_server(connection, lambda: project_of(Path(), connection.call).name).run()

@@ -15,6 +15,8 @@ from service.cli.output import safe, warn
 from service.project import project_of
 
 NOT_RUNNING = 3
+# Stands for the current project until the settings, which say where the daemon is, have been loaded.
+_HERE = object()
 
 
 class Command(click.Command):
@@ -25,6 +27,8 @@ class Command(click.Command):
     def invoke(self, context: click.Context) -> Any:
         try:
             installation.load_settings(context.params.pop("settings"))
+            if context.params.get("project") is _HERE:
+                context.params["project"] = project_here()
             return super().invoke(context)
         except NotRunning as error:
             failure = click.ClickException(str(error).replace("hmr serve", installation.to_type("serve")))
@@ -49,13 +53,23 @@ def command(example: str, name: str | None = None, group: click.Group = commands
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the daemon's reply as JSON.")
 project_option = click.option(
     "--project",
-    callback=lambda _context, _option, given: project_of(Path()) if given is None else given or None,
+    callback=lambda _context, _option, given: _HERE if given is None else given or None,
     help="Instead of the current repository. An empty name means every project.",
 )
 
 
+def project_here() -> str | None:
+    return project_of(Path(), Connection().call).name
+
+
 def ask_daemon(route: str, id: str = "", /, **fields: Any) -> Json:
     method, path = route.split()
+    # The context is the command's own, so it warns once. Other threads have none.
+    context = click.get_current_context(silent=True)
+    if context and "hmr.outdated" not in context.meta and context.info_name != "stop":
+        context.meta["hmr.outdated"] = remedy = installation.outdated_daemon(Connection())
+        if remedy:
+            warn(remedy)
     reply = Connection().call(method, path, fields, id)
     for warning in reply.get("warnings", ()):
         warn(warning)

@@ -9,7 +9,7 @@ from hmr.connection import Connection, Json
 from hmr.errors import HMRError, NotRunning
 from service.cli.base import command, json_option, printed_as_json
 from service.cli.output import table
-from service.installation import to_type
+from service.installation import outdated_daemon, to_type
 
 
 class Check(NamedTuple):
@@ -23,7 +23,9 @@ class Check(NamedTuple):
 def doctor(as_json: bool) -> None:
     """Check the daemon, key, model, index and each host's wiring. Exits 1 if any is at fault."""
     try:
-        checks = list(_running(Connection(timeout=10).call("GET", "/status")))
+        daemon = Connection(timeout=10)
+        checks = list(_running(daemon.call("GET", "/status")))
+        checks += [Check("version", False, remedy) for remedy in [outdated_daemon(daemon)] if remedy]
     except NotRunning:
         checks = [Check("daemon", False, f"Not running. Start it: {to_type('serve')}"), _key_on_disk()]
     except HMRError as error:
@@ -54,6 +56,8 @@ def _running(report: Json) -> Iterator[Check]:
         yield Check("index", False, f"Another embedder made it. Rebuild it: {to_type('reindex')}")
     else:
         yield Check("index", True, f"{report['index']['vectors']} vectors, {report['background']['to_embed']} to come.")
+    if advice := report.get("advice"):
+        yield Check("language", True, advice)
     if judge := report.get("judge"):
         yield Check("judge", judge["state"] != "unavailable", f"{judge['state'].capitalize()}: {judge['detail']}")
     for each in report.get("set_aside", []):

@@ -1,15 +1,13 @@
 """Commands that save, find and look after memories."""
 
 import sys
-from pathlib import Path
 
 import click
 
 from hmr.connection import Json
 from hmr.text.encoding import unicode_encoding
-from service.cli.base import ask_daemon, command, json_option, printed_as_json, project_option
+from service.cli.base import ask_daemon, command, json_option, printed_as_json, project_here, project_option
 from service.cli.output import say, table, warn
-from service.project import project_of
 
 _TIERS = click.Choice(["core", "long_term", "short_term"], case_sensitive=False)
 _words = click.argument("words", nargs=-1, required=True)
@@ -30,11 +28,12 @@ _namespace = click.option("--namespace", help="A category, such as preferences."
 @json_option
 def save(words: tuple[str, ...], here: bool, project: str | None, as_json: bool, **fields: object) -> None:
     """Save a memory. A single - reads it from standard input."""
-    if here and not (project := project or project_of(Path())):
+    if here and not (project := project or project_here()):
         raise click.UsageError("--here needs a git repository. Use --project NAME.")
     reply = ask_daemon("POST /ingest", content=_content(words), project=project, **fields)
     if not printed_as_json(reply, as_json):
         say(f"{'Saved' if reply['created'] else 'Already saved'} as {reply['id']}.")
+        warn(f"It is for the project {reply['project']}." if reply["project"] else "It is for all projects.")
         for old in reply["superseded"]:
             say(f"It supersedes {old}.")
         for near in reply.get("related", []):
@@ -233,26 +232,6 @@ def questions(id: str | None, resolution: str | None, project: str | None, as_js
         table(["id", "said", "memory"], map(_row, reply["memories"]), "")
     else:
         table(["id", "question"], [(each["id"], each["text"]) for each in reply["questions"]], "No open questions.")
-
-
-@command('state --goal "Ship the importer" --step test --step tag')
-@click.option("--goal", help="Save a task with this goal.")
-@click.option("--step", "plan", multiple=True, help="A step of its plan. May be repeated.")
-@click.option("--all", "listed", is_flag=True, help="List the saved tasks.")
-@project_option
-@json_option
-def state(goal: str | None, plan: tuple[str, ...], listed: bool, project: str | None, as_json: bool) -> None:
-    """Show the last paused task, or save one."""
-    if goal or plan:
-        reply = ask_daemon("POST /save_state", goal=goal, plan=plan, project=project)
-    else:
-        reply = ask_daemon("GET /states" if listed else "GET /restore_state", project=project)
-    if not printed_as_json(reply, as_json):
-        found = reply.get("states", [reply] if "runtime_id" in reply else [])
-        rows = [
-            (e["runtime_id"], e["saved_at"][:10], e["goal"], "; ".join(e["plan"]), e["context"] or None) for e in found
-        ]
-        table(["id", "saved", "goal", "plan", "context"], rows, "No task is saved.")
 
 
 def _content(words: tuple[str, ...]) -> str:

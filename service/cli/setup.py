@@ -18,8 +18,16 @@ from service.setup.file_changes import BACKUP, Change, saved_settings, whole_fil
 @click.option("--remove", is_flag=True, help="Undo the set-up. Your memories stay.")
 @click.option("--dry-run", is_flag=True, help="Only show what would change.")
 @click.option("--yes", "-y", is_flag=True, help="Don't ask first.")
-def setup(remove: bool, dry_run: bool, yes: bool) -> None:
+@click.option("--capture/--no-capture", default=None, help="Also keep what you and the agent say, for a time.")
+def setup(remove: bool, dry_run: bool, yes: bool, capture: bool | None) -> None:
     """Add HMR's MCP server, skills and hooks to the agent hosts that are installed."""
+    if capture is not None:
+        os.environ["HMR_CAPTURE"] = "on" if capture else ""
+    if installation.is_on("HMR_CAPTURE", default=False) and not remove:
+        from hmr.settings import read_settings
+
+        days = read_settings().capture_days
+        warn(f"Your prompts and the agent's replies are kept for {days} days. --no-capture stops that.")
     found = [host for host in hosts.hosts() if host.installed]
     if not found:
         names = ", ".join(host.name for host in hosts.hosts())

@@ -16,7 +16,7 @@ from service.setup.file_changes import Change, edited_file, whole_file
 from service.setup.jsonc import Document
 
 NAME = "hmr"
-HOOK_EVENTS = ("SessionStart", "UserPromptSubmit")
+HOOK_EVENTS = ("SessionStart", "UserPromptSubmit", "Stop")
 _OUR_HOOK = re.compile(r"(?:\bhmr(?:\.exe)?['\"]?|-m service) hook\b")
 
 

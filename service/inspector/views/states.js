@@ -10,11 +10,12 @@ const MOST = 50;
 
 const region = new Region();
 
-function state({ runtime_id, goal, plan, context, project, saved_at }) {
+function state({ runtime_id, goal, plan, context, project, saved_at, finished_at }) {
   return h("li", { class: "panel" },
     h("span", { class: "meta dotted" },
       h("time", { datetime: saved_at }, moment(saved_at)),
       project && h("span", null, words(clip(project, 40))),
+      finished_at && h("span", null, `finished ${moment(finished_at)}`),
       h("code", null, runtime_id)),
     h("h2", { class: "said", dir: "auto" }, clip(goal ?? "No goal was given", 1000)),
     plan.length > 0 && h("ol", { class: "plan" }, plan.map((step) => h("li", null, words(clip(step, 1000))))),
