@@ -23,7 +23,7 @@ def crowded(life):
         {name: note[name] for name in note.keys() - {"routine"}}
         | {"project": project, "occurred_at": chance.choice(bodies)["occurred_at"]}
         for project, count in Counter(body["project"] for body in bodies if body.get("project")).items()
-        for note in chance.sample(pool, count * (CROWDING - 1))
+        for note in chance.sample(pool, min(count * (CROWDING - 1), len(pool)))
     ]
     return sorted(bodies + added, key=lambda body: body["occurred_at"])
 

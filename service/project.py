@@ -28,7 +28,7 @@ def project_of(folder: Path, call: Callable[[str, str, Json], Json]) -> Project:
     git_folder, described = found
     try:
         # Without a remote that the daemon knows, it goes by the first commit, which takes longer to find.
-        reply = call("POST", "/projects/identify", described) if described["remote"] else {"project": None}
+        reply: Json = call("POST", "/projects/identify", described) if described["remote"] else {"project": None}
         if reply["project"] is None:
             reply = call("POST", "/projects/identify", described | {"first_commit": _first_commit(git_folder)})
     except HMRError as error:

@@ -13,15 +13,20 @@ import numpy as np
 import tomlkit
 
 from hmr import MemoryStore, Settings, inputs
+from hmr.facts.timeline import Timeline
 from hmr.index.catalog import Array, Keys, Mask
 from hmr.search import prompts
 from hmr.search.evidence import Evidence
+from hmr.search.prompts import measure
 from hmr.search.signals import Signals
 from training import data
 from training.data import Row
 
 # The share of unrelated prompts that must get nothing. Words alone say less, so they are held to more.
 QUIET = {"by_meaning": 0.95, "by_words": 0.98}
+CROWD = 250
+# Too few prompts here name an identifier, or need a work note without asking about the past, to fit these.
+FIXED = {"identifier": 2.0, "event": -4.0}
 NEWTON_STEPS = 30
 
 
@@ -37,7 +42,12 @@ class Asked(NamedTuple):
 
 def stores() -> Iterator[tuple[list[Row], list[Row]]]:
     notes = data.projects("notes")
-    yield from ((notes[name], asked) for name, asked in data.projects("prompts").items())
+    for name, asked in data.projects("prompts").items():
+        yield notes[name], asked
+        # And again, with each project crowded by the other people's work notes.
+        events = [note for other in notes if other != name for note in notes[other] if note["kind"] == "event"]
+        projects = sorted({note["project"] for note in notes[name] if note["project"]})
+        yield notes[name] + [note | {"project": each} for each in projects for note in events[:CROWD]], asked
     for each in data.read(data.DATA / "languages.jsonl"):
         related = [{"kind": "direct", "prompt": row["prompt"], "want": [row["note"] + 1]} for row in each["related"]]
         unrelated = [{"kind": "unrelated", "prompt": text, "want": []} for text in each["unrelated"]]
@@ -46,21 +56,24 @@ def stores() -> Iterator[tuple[list[Row], list[Row]]]:
 
 def ask(notes: list[Row], asked: list[Row]) -> list[Asked]:
     """Runs the real hook, and listens in. A note's id is its memory's key, since both count from one."""
-    found = []
+    found: list[Asked] = []
 
-    def listen(evidence: Evidence, keys: Keys, *, english_embedder: bool) -> Mask:
-        table, signals = prompts.measure(evidence, keys, english_embedder=english_embedder)
+    def listen(evidence: Evidence, timeline: Timeline, keys: Keys, *, default_embedder: bool) -> tuple[str, Signals]:
+        table, signals = measure(evidence, timeline, keys, default_embedder=default_embedder)
         wanted, fine = (np.isin(evidence.catalog["memory"][keys], row.get(name, [])) for name in ("want", "fine"))
         found.append(Asked(table, row["kind"], signals, wanted, fine))
-        return np.zeros(len(keys), np.bool_)
+        return table, signals
 
     with (
         tempfile.TemporaryDirectory() as folder,
         MemoryStore(Settings(storage_path=Path(folder), encryption=False, judge=False)) as store,
-        mock.patch.object(prompts, "bear_on", listen),
+        mock.patch.object(prompts, "measure", listen),
     ):
         store.wait_for_embedder()
-        items = [inputs.Ingest(content=note["text"], project=note.get("project")) for note in notes]
+        items = [
+            inputs.Ingest(content=note["text"], project=note.get("project"), memory_type=note.get("memory_type"))
+            for note in notes
+        ]
         store.ingest_batch(inputs.IngestBatch(items=items))
         for row in asked:
             store.hook(inputs.HookEvent(event="prompt", text=row["prompt"], project=row.get("project")))
@@ -86,9 +99,9 @@ def main() -> None:
     print("| Reading | Direct prompts that get their note | Unrelated prompts that get nothing |\n|---|---|---|")
     for table, quiet in QUIET.items():
         asked = [each for each in every if each.table == table]
-        names = list(asked[-1].signals)
-        # English prompts go by words too, while the embedder is away, and give the fit more to learn from.
-        weights = dict(zip(names, fit(every if table == "by_words" else asked, names).tolist(), strict=True))
+        names = [name for name in asked[-1].signals if name not in FIXED]
+        weights = dict(zip(names, fit(asked, names).tolist(), strict=True))
+        weights |= {name: FIXED[name] for name in asked[-1].signals if name in FIXED}
         best: dict[str, list[float]] = {"direct": [], "unrelated": []}
         for each in asked:
             totals = np.asarray(sum(weight * each.signals[name] for name, weight in weights.items()))

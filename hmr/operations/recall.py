@@ -96,8 +96,7 @@ class Searcher:
             evidence = self.evidence(search, timeline)
             ranked = _ranked(search, evidence)
             if search.for_prompt and not search.query.broad:
-                english = self._embedding.made_by_default
-                ranked = ranked.reordered(prompts.bear_on(evidence, ranked.keys, english_embedder=english))
+                ranked = prompts.bearing(ranked, evidence, timeline, default_embedder=self._embedding.made_by_default)
             current, faded = choose(ranked, evidence.selection, timeline, request, at_least=results.LEADING)
             results.newer_first(current, evidence)
             current = results.successors_first(current, evidence.selection, timeline)[: request.top_k]

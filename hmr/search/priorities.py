@@ -18,6 +18,8 @@ from hmr.times import DAY
 # What a note of each kind is worth to a newcomer.
 WORTH = {"rule": 1, "decision": 0.8, "trap": 0.9, "fact": 0.5, "preference": 1, "plan": 0.2, "event": 0, "personal": 0}
 STANDING = 0.3
+# When there is too little room, how the kinds share it. Any other has 1.
+SHARES = {"rule": 5, "decision": 2.5, "trap": 2.5, "preference": 1.5}
 # A note with no project enters a project's briefing only if it is this surely about how to work.
 HOW_TO_WORK, SURELY_WORK = ("rule", "decision", "trap", "preference"), 0.6
 # A note is left out as private from this chance: if it has no project, and if it is the project's own.
@@ -78,7 +80,7 @@ def in_order(
     standing = [note for note in notes if note.worth >= STANDING]
     passing = sorted(notes[len(standing) :], key=lambda note: -note.row.occurred_at)
     floor = embedding.stored.floor if embedding.stored else 0
-    return _by_topic(standing, vectors, floor) + passing, max(0, len(own if project else general) - MOST_READ)
+    return _by_topic(_by_kind(standing), vectors, floor) + passing, max(0, len(own if project else general) - MOST_READ)
 
 
 def _about_work(chances: Array) -> Mask:
@@ -99,6 +101,16 @@ def _changes(selection: Selection, timeline: Timeline) -> set[int | None]:
     catalog = selection.catalog
     ended = np.unique(catalog["memory"][selection.faded & (catalog["holds_to"] > timeline.as_of - LATELY)])
     return {timeline.standing(timeline.row(key)).successor for key in ended[-MOST_CHANGES:].tolist()}
+
+
+def _by_kind(notes: list[Note]) -> list[Note]:
+    """Takes notes best first, and deals out places as seats are dealt to parties."""
+    seats: Counter[str] = Counter()
+    claims = []
+    for note in notes:
+        seats[note.kind] += 1
+        claims.append(SHARES.get(note.kind, 1) * note.worth / seats[note.kind])
+    return [notes[at] for at in np.argsort(np.negative(claims), kind="stable")]
 
 
 def _by_topic(notes: list[Note], vectors: Vectors, floor: float) -> list[Note]:
