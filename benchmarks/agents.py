@@ -80,14 +80,11 @@ def lives(data, environment):
 
 
 def dictation():
-    tally = Counter(
-        (row["save"], bool(dictated(row["prompt"]))) for row in suites.read_lines(suites.OWN / "remember.jsonl")
-    )
-    rows = [
-        (kind, share(tally[save, True], tally[save, True] + tally[save, False]))
-        for kind, save in (("says to remember", True), ("only seems to", False))
-    ]
-    table(["prompt", "saved"], rows)
+    """Only every second prompt counts. The rules were written against the others."""
+    rows = suites.read_lines(suites.OWN / "remember.jsonl")[1::2]
+    saved = {save: [bool(dictated(row["prompt"])) for row in rows if row["save"] == save] for save in (True, False)}
+    names = {True: "says to remember", False: "only seems to"}
+    table(["prompt", "saved"], [(names[save], share(sum(found), len(found))) for save, found in saved.items()])
 
 
 def main():

@@ -37,8 +37,7 @@ def test_every_request_in_a_skill_works(api, skill):
         if path == "/ingest":
             ids["memory_id"] = reply["id"]
             ids["related_id"] = reply["related"] and reply["related"][0]["id"]
-        for question in reply.get("questions_to_consider", []):
-            ids["question_id"] = question["id"]
+        ids["runtime_id"] = reply.get("runtime_id")
     assert ids
 
 

@@ -8,7 +8,10 @@ from hmr.text.words import ENGLISH
 
 _PATTERNS = ENGLISH["dictation"]
 SAYS = {name: re.compile(_PATTERNS[name], re.I) for name in ("everywhere", "here", "passing", "pointing")}
-_INTRODUCED = re.compile(rf"{_PATTERNS['opening']} {_PATTERNS['introduces']}", re.I | re.X)
+_CUE = _PATTERNS["introduces"].replace("LATER", _PATTERNS["later"])
+_INTRODUCED = re.compile(rf"(?:^|,[ ](?:and|but|also)[ ]) {_PATTERNS['opening']} {_CUE}", re.I | re.X)
+# Its end is known, so what follows was typed. The colon that leads to it goes with it.
+_FENCED = re.compile(r"(?::\s{0,9})?^```.*?^```[ \t]*$", re.MULTILINE | re.DOTALL)
 _STANDING = re.compile(
     rf"^{_PATTERNS['opening']} {_PATTERNS['standing']} | \b{_PATTERNS['standing']} (?:\W*please)? \W*$", re.I | re.X
 )
@@ -17,6 +20,7 @@ _PASTED_LINE = re.compile(r"\s*(?:>|```|~~~|---|\"\"\"|<\w|\[Pasted)|    |\t")
 _BULLET = re.compile(r"\s*(?:[-*•]|\d+[.)])\s+")
 # What is typed comes first. Anything further in is taken for pasted.
 TYPED_LINES, TYPED_CHARS = 8, 2000
+READ_CHARS = 20_000
 FEWEST_WORDS = 2
 
 
@@ -25,7 +29,8 @@ def dictated(prompt: str) -> list[str]:
 
 
 def _found(prompt: str) -> Iterator[str]:
-    lines = [line for line in prompt.strip().split("\n", 4 * TYPED_LINES) if line.strip()]
+    typed = _FENCED.sub(".", prompt[:READ_CHARS].replace("\r\n", "\n"))
+    lines = [line for line in typed.strip().split("\n") if line.strip()]
     for number, line in enumerate(lines[:TYPED_LINES]):
         # Quotes are blanked and keep their length, so that offsets hold for the line itself.
         own = _QUOTED.sub(lambda quote: "_" * len(quote[0]), line[:TYPED_CHARS])
@@ -34,19 +39,20 @@ def _found(prompt: str) -> Iterator[str]:
         previous = ""
         for start, end in sentences(own):
             sentence, said = own[start:end], line[start:end]
-            cue, standing = _INTRODUCED.match(sentence), _STANDING.search(sentence)
-            if standing and not cue and ": " in sentence[: standing.start()] and standing.start():
+            cue = _INTRODUCED.search(sentence)
+            found = cue or _STANDING.search(sentence)
+            if ": " in sentence[: found.start() if found else None] or (sentence.endswith(":") and not found):
                 return
-            if not (cue or standing):
-                if ": " in sentence or sentence.endswith(":"):
-                    return
-            elif "?" not in sentence and end < TYPED_CHARS and not SAYS["passing"].search(sentence):
+            if not found:
+                previous = said * ("?" not in sentence)
+                continue
+            if "?" not in sentence and end < TYPED_CHARS and not SAYS["passing"].search(sentence):
                 if sentence.endswith(":"):
                     yield from _listed(lines[number + 1 : number + 1 + TYPED_LINES])
                     return
                 rest = said[cue.end() :].lstrip(" ,:") if cue else said
                 yield _capitalised(rest) if any(map(str.isalnum, rest)) else previous
-            previous = "" if cue or standing or "?" in sentence else said
+            previous = ""
         if SAYS["pointing"].search(previous):
             return
 

@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from hmr.connection import Connection
 from service import installation
 from service.setup.file_changes import Change, edited_file, whole_file
 from service.setup.jsonc import Document
@@ -43,7 +44,8 @@ class Host:
         if self.hooks:
             found += edited_file(self.hooks, f"{verb} the hooks", partial(_edit_hooks, remove))
         for skill in _skills():
-            found += _skill_changes(self.skills / skill.parent.name / skill.name, skill.read_bytes(), remove)
+            content = skill.read_bytes().replace(b"http://127.0.0.1:8077", Connection().url.encode())
+            found += _skill_changes(self.skills / skill.parent.name / skill.name, content, remove)
         return found
 
 

@@ -33,6 +33,14 @@ def test_the_client_has_every_method_of_the_store(daemon):
     assert call("save_fact", inputs.SaveFact(key="desk", value="4", tier="short_term", valid_from="2020")).created
     assert not call("restore_state", inputs.RestoreState()).restored
     assert call("save_state", inputs.SaveState(goal="Ship")).goal == call("states", inputs.ListStates()).states[0].goal
+    task = call("save_state", inputs.SaveState(goal="Weed", project="plot")).runtime_id
+    assert call("identify_project", inputs.Repository(name="bed", path="/bed", first_commit="a1")).project == "bed"
+    assert call("rename_project", inputs.RenameProject(project="plot", to="garden")).states == 1
+    assert call("merge_projects", inputs.MergeProjects(project="bed", into="garden")) == call("projects").projects[0]
+    assert not call("switch_hooks", inputs.SwitchHooks(project="garden", hooks=False)).hooks
+    assert "Weed" in call("hook", inputs.HookEvent(event="start", project="garden")).text
+    assert [call("finish_state", task)] == call("state_history", task).states
+    assert call("delete_state", task).deleted
     call("ingest", inputs.Ingest(content="Parked on level two", tier="short_term", occurred_at="2020"))
     assert call("consolidate", inputs.Consolidate()).run_id == call("undo_consolidation", inputs.Undo()).run_id
     assert call("reindex").memory_count == call("health").total_memories == call("status").counts["memories"]

@@ -32,8 +32,8 @@ def live(api, chance, steps, *, erasing=True):
         extra = sometimes(occurred_at=["2019", "2022-03"], tags=[["a", "b"]], metadata=[{"n": [1.5, None]}])
         return words() | described() | extra | sometimes(session=["s1"], speaker=["user", "Noor"], trusted=[False])
 
-    def some(path, name):
-        return chance.choice([each["id"] for each in api.get(path, include_untrusted=True)[name]] or ["none"])
+    def some(path, name, field="id"):
+        return chance.choice([each[field] for each in api.get(path, include_untrusted=True)[name]] or ["none"])
 
     def memory():
         return some("/memories", "memories")
@@ -55,6 +55,7 @@ def live(api, chance, steps, *, erasing=True):
         lambda: ("POST", f"/questions/{some('/questions', 'questions')}", {"resolution": chance.choice(resolutions)}),
         lambda: ("POST", "/save_state", {"goal": chance.choice(CITIES), "context": {"k": 1}} | described()),
         lambda: ("POST", chance.choice(["/consolidate", "/recall"]), {"query": chance.choice(CITIES)}),
+        lambda: ("POST", f"/states/{some('/states', 'states', 'runtime_id')}/finish", {}),
         *[lambda: ("DELETE", f"/memories/{memory()}", None)] * erasing,
     ]
     moments = []
@@ -78,5 +79,6 @@ def observed(api, moments):
             sorted(hit["id"] for hit in api.recall("Leeds", top_k=200, max_chars=10**6, **view)["memories"])
             for view in views[1:]
         ],
+        "tasks": [api.get(f"/states/{each['runtime_id']}/history") for each in api.get("/states")["states"]],
         "rest": [api.get(path) for path in ("/questions", "/changes", "/context")] + [api.get("/states", limit=1000)],
     }

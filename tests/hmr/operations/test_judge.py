@@ -122,7 +122,7 @@ def test_restatements_take_one_place_and_go_together(api):
     hits = api.recall("Lantern deploys", top_k=2)["memories"]
     assert ([hit["times_said"] for hit in hits], hits[1]["id"]) == ([5, 1], other["id"])
     briefing = api.get("/context")
-    assert (len(briefing["memory_ids"]), "said 5 times" in briefing["text"]) == (1, True)
+    assert (briefing["text"].count(OLD), "said 5 times" in briefing["text"]) == (1, True)
     assert len(api.get("/memories")["memories"]) == 6
     for memory in saved:
         api.patch(memory, tier="long_term")

@@ -2,9 +2,13 @@ import json
 import os
 import socket
 import subprocess
+from unittest import mock
 
 import pytest
 
+from hmr.connection import Connection
+from tests.support.api import until
+from tests.support.cli import hmr
 from tests.support.daemon import HMR
 
 pytestmark = pytest.mark.real
@@ -14,7 +18,8 @@ def hook(event, *arguments):
     sent = event if isinstance(event, bytes) else json.dumps(event).encode()
     done = subprocess.run([*HMR, "hook", *arguments], input=sent, capture_output=True, timeout=30)
     assert done.returncode == 0
-    return json.loads(done.stdout)["hookSpecificOutput"]["additionalContext"] if done.stdout else None
+    output = json.loads(done.stdout or "{}")
+    return output["hookSpecificOutput"]["additionalContext"] if "hookSpecificOutput" in output else output or None
 
 
 def prompt(text):
@@ -55,3 +60,60 @@ def test_it_exits_0_whatever_happens(event):
 def test_a_daemon_that_never_answers_does_not_hold_the_prompt():
     with socket.create_server(("127.0.0.1", int(os.environ["HMR_PORT"]))):
         assert hook(prompt("is anybody there?")) is None
+
+
+def test_a_start_starts_the_daemon(model_server, monkeypatch, cleanup):
+    for name, value in model_server.environment.items():
+        monkeypatch.setenv(name, value)
+    cleanup.callback(hmr, "stop")
+    hook({"hook_event_name": "SessionStart"})
+    until(Connection().is_up)
+
+
+def transcript(path, *tools):
+    calls = ({"type": "assistant", "message": {"content": [{"type": "tool_use", "name": name}]}} for name in tools)
+    path.write_text("".join(f"{json.dumps(call)}\n" for call in calls) + '{"half a line": "tool_use"')
+    return str(path)
+
+
+def test_the_end_of_a_turn_asks_once(daemon, tmp_path, monkeypatch):
+    daemon()
+    stop = {
+        "hook_event_name": "Stop",
+        "session_id": "one",
+        "transcript_path": transcript(tmp_path / "a", *["Edit"] * 9),
+    }
+    saved = transcript(tmp_path / "b", *["Edit"] * 9, "mcp__hmr__memory_save", "Bash")
+    for other in ({"stop_hook_active": True}, *({"transcript_path": path} for path in (saved, "missing", None, "/"))):
+        assert hook(stop | other) is None
+    monkeypatch.setenv("HMR_ASK_TO_SAVE", "off")
+    assert hook(stop) is None
+    monkeypatch.delenv("HMR_ASK_TO_SAVE")
+    asked = hook(stop)
+    assert (asked["decision"], "memory_save" in asked["reason"], hook(stop)) == ("block", True, None)
+
+
+def test_capture_follows_the_set_up_and_the_repository(daemon, tmp_path, home, monkeypatch):
+    api = daemon()
+    for folder in (home / ".claude", tmp_path / "garden/.git"):
+        folder.mkdir(parents=True)
+    monkeypatch.chdir(tmp_path / "garden")
+
+    def kept_after(*command):
+        with mock.patch.dict(os.environ):
+            hmr(*command)
+        hook(prompt(f"Said after {command}") | {"session_id": "one"})
+        return api.health()["total_memories"]
+
+    steps = (
+        ["setup"],
+        ["setup", "--capture"],
+        ["project", "off"],
+        ["project", "on"],
+        ["setup"],
+        ["setup", "--no-capture"],
+    )
+    assert [kept_after(*step) for step in steps] == [0, 1, 1, 2, 3, 3]
+    assert hook({"hook_event_name": "SessionStart"}) is None
+    api.save("Water at dawn", project="garden")
+    assert hook({"hook_event_name": "SessionStart"}) + "\n" == hmr("brief").output

@@ -61,6 +61,13 @@ def test_every_tool(daemon, connect, options):
             assert (await use(client, "pin", id=new["id"]))["pinned"]
             await use(client, "save_state", goal="Ship it")
             assert (await use(client, "restore_state"))["goal"] == "Ship it"
+            [task] = (await use(client, "tasks", query="ship"))["states"]
+            assert len((await use(client, "tasks", history_of=task["runtime_id"]))["states"]) == 1
+            assert (await use(client, "finish_task", runtime_id=task["runtime_id"]))["finished_at"]
+            assert (await use(client, "forget", id=task["runtime_id"]))["deleted"]
+            assert (await use(client, "save", content="Be brief", memory_type="preference"))["scope"] == "all projects"
+            assert contents((await use(client, "list", memory_type="preference"))["memories"]) == ["Be brief"]
+            assert "preference" in json.dumps(tools[0].input_schema["properties"]["memory_type"])
             assert "Porto" in await use(client, "briefing")
             assert (await use(client, "forget", id=old["id"]))["deleted"]
             for tool, arguments, advice in (

@@ -125,3 +125,26 @@ def test_quick_commands_import_nothing_heavy():
     code = "import sys, service.cli, service.agents.hook; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"numpy", "pydantic", "mcp", "starlette", "rich"} & set(loaded)
+
+
+def test_tasks(daemon):
+    daemon()
+    task = hmr("state", "--goal", "Sow beans", "--step", "dig").output.split()[0]
+    hmr("state", task, "--step", "water")
+    hmr("state", "--goal", "Weed")
+    assert [line.split("\t")[3] for line in hmr("state", task, "--history").output.splitlines()] == ["dig", "water"]
+    assert "--cursor" in hmr("state", "--all", "--limit", "1").output
+    hmr("state", "--finish", expect=2)
+    hmr("state", task, "--finish")
+    assert "[finished] Sow beans" in hmr("state", "--search", "bean").output
+    assert "Sow" not in hmr("state", "--open").output
+    hmr("state", task, "--forget", typed="n\n", expect=1)
+    assert hmr("state", task, "--forget", "--yes").output == f"Erased {task}.\n"
+
+
+def test_an_older_daemon_is_noticed(daemon, monkeypatch):
+    daemon()
+    assert hmr("list").stderr == "No memories.\n"
+    monkeypatch.setattr("hmr.operations.status.__version__", "3.0.0")
+    for reply in (hmr("list").stderr, hmr("doctor", expect=1).output):
+        assert ("version 3.0.0" in reply, "stop" in reply) == (True, True)

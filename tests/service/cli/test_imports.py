@@ -111,3 +111,21 @@ def test_wrong_usage_and_a_stopped_daemon(tmp_path):
     for arguments in ([], ["missing.md"], ["--list", path], ["--undo", "--dry-run"], [path, "--encoding", "hex"]):
         assert "Usage:" in hmr("import", *arguments, expect=2).stderr
     assert "No daemon is running" in hmr("import", path, expect=3).stderr
+
+
+def test_private_text_is_left_out(daemon, tmp_path):
+    api = daemon()
+    (notes := tmp_path / "notes").mkdir()
+    (notes / "a.md").write_text(
+        "Kept one.\n\n<private>\n\n# Zebra\n\n- zebra\n</private>\n\nKept two. <private>zebra\n\nzebra"
+    )
+    (notes / "b.csv").write_text(
+        "text,owner\nKept three.<private>zebra</private>,<private>zebra</private>\n<private>zebra</private>,x\n"
+    )
+    assert "never closed" in hmr("import", str(notes)).output
+    assert sorted(each["content"] for each in api.get("/memories")["memories"]) == [
+        "Kept one.",
+        "Kept three.",
+        "Kept two.",
+    ]
+    assert "zebra" not in api.http.get("/export").text.lower()
