@@ -171,14 +171,16 @@ class Timeline:
             status = "pending"
         return Standing("archived" if row.archived else status, start, end, successor, reason, stated)
 
-    def last_in_line(self, key: int) -> tuple[MemoryRow, Standing]:
-        """This memory, or the one that has taken its place through any number of replacements."""
+    def line_from(self, key: int) -> Iterator[tuple[MemoryRow, Standing]]:
+        """This memory, and each that has taken its place in turn."""
         for _ in range(LONGEST_CHAIN):
-            standing = self.standing(row := self.row(key))
+            yield (row := self.row(key)), (standing := self.standing(row))
             if not standing.successor:
-                break
+                return
             key = standing.successor
-        return row, standing
+
+    def last_in_line(self, key: int) -> tuple[MemoryRow, Standing]:
+        return list(self.line_from(key))[-1]
 
     def outdated_by(self, row: MemoryRow, standing: Standing) -> MemoryRow | None:
         """For a memory that still holds: a later one that holds, and has probably replaced it or some of its facts."""

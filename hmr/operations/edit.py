@@ -72,7 +72,7 @@ def replace(writer: Writer, memory_id: str, request: Replace) -> Edited:
     with writer.transaction() as ledger:
         old, new = memories.find(ledger.db, memory_id), memories.find(ledger.db, request.by)
         timeline = ledger.timeline()
-        if not new.trusted or timeline.last_in_line(new.key)[0].key == old.key:
+        if not new.trusted or any(row.key == old.key for row, _ in timeline.line_from(new.key)):
             raise BadInput("by: give another memory, which is trusted and which this one has not replaced.")
         verdicts.take_back(ledger, old.key, new.key)  # The caller's word outlasts an edit, and the judge's doesn't.
         if not any(

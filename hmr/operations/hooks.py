@@ -154,9 +154,7 @@ class Hooks:
 
     def _remember(self, text: str, event: HookEvent, session: Session) -> str:
         """Returns what to tell the agent."""
-        request = Ingest(content=text, source=DICTATED)
-        if not _is_about_the_user(draft_of(request, 0).row):
-            request.project = event.project
+        request = _placed(Ingest(content=text, source=DICTATED), event.project)
         try:
             saved = save.save(self._pipeline, request)
         except HMRError as error:
@@ -213,12 +211,13 @@ def _defused(text: str) -> str:
     return _OPENS_TAG.sub(blunted, text)
 
 
-def _is_about_the_user(row: MemoryRow) -> bool:
-    """Then it follows them to every project."""
-    if SAYS["everywhere"].search(row.content) or SAYS["here"].search(row.content):
-        return not SAYS["here"].search(row.content)
-    kind = kinds.KINDS[kinds.chances([row], None)[0].argmax()]
-    return kind in ("preference", "personal") and not {"i", "my", "me"}.isdisjoint(terms(row.content))
+def _placed(request: Ingest, project: str | None) -> Ingest:
+    """What is about the user follows them to every project."""
+    text, kind = request.content, kinds.KINDS[kinds.chances([draft_of(request, 0).row], None)[0].argmax()]
+    of_user = kind in ("preference", "personal") and not {"i", "my", "me"}.isdisjoint(terms(text))
+    if SAYS["here"].search(text) or not (of_user or SAYS["everywhere"].search(text)):
+        return request.model_copy(update={"project": project})
+    return request if kind == "personal" else request.model_copy(update={"memory_type": "preference"})
 
 
 def _without(words: frozenset[str], text: str) -> Iterator[str]:

@@ -1,4 +1,5 @@
 import subprocess
+from itertools import count
 
 import pytest
 
@@ -14,11 +15,13 @@ def git(folder, *arguments):
 
 @pytest.fixture
 def make(tmp_path):
+    numbers = count()  # Equal commits made in one second have one id.
+
     def make(path, remote=None, *, commit=True):
         (folder := tmp_path / path).mkdir(parents=True)
         git(folder, "init")
         if commit:
-            git(folder, "commit", "--allow-empty", "-m", path)
+            git(folder, "commit", "--allow-empty", "-m", f"{path} {next(numbers)}")
         if remote:
             git(folder, "remote", "add", "origin", remote)
         return folder
@@ -91,7 +94,7 @@ def test_renaming_keeps_everything_and_its_past(api, make, name):
     api.post("/projects/rename", 404, project="nothing", to="new")
     assert api.post("/projects/rename", project="web", to="shop")["memories"] == 3
     assert (name(web), api.get("/restore_state", project="shop")["goal"]) == ("shop", "Ship")
-    assert [api.holding(project=each) for each in ("shop", "web")] == [["Marten"], []]
+    assert [api.holding(project=each, key="host") for each in ("shop", "web")] == [["Marten"], []]
     assert api.holding(project="shop", known_at=old["recorded_at"]) == ["Kestrel"]
     assert (api.found("tabs", project="shop")[0], api.found("tabs", project="web")) == ("Use tabs", [])
     assert api.save("Use tabs", project="shop")["id"] == note["id"]

@@ -77,3 +77,11 @@ def test_delete_leaves_a_chain_consistent(api, erased):
     api.delete(chain.pop(erased))
     assert api.found("rule") == [chain[-1]["content"]]
     assert api.fresh(chain[0])["superseded_by"] == chain[1]["id"]
+
+
+def test_replacing_never_makes_a_circle(api):
+    first = api.save("Plums")
+    second = api.save("Pears", supersedes=first["id"])
+    api.save("Figs", supersedes=second["id"])
+    for old, new in ((first, first), (second, first)):
+        api.post(f"/memories/{old['id']}/replace", 422, by=new["id"])
