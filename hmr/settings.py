@@ -45,6 +45,8 @@ class Settings(BaseSettings):
     llm_url: str | None = None
     llm_model: str | None = None
     llm_key: SecretStr | None = None
+    llm_temperature: float = Field(default=0, ge=0, le=2)
+    llm_thinking: bool = False
 
     @model_validator(mode="after")
     def _models_are_named(self) -> Self:

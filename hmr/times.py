@@ -38,16 +38,33 @@ def moment_or(when: datetime | None, default: int) -> int:
 
 
 def local_day(moment: int) -> date:
+    when = to_datetime(moment)
     try:
-        return to_datetime(moment).astimezone().date()
-    except (OverflowError, OSError, ValueError):  # The platform's zone tables don't reach every year.
-        return to_datetime(moment).date()
+        return (when + _local_offset(when)).date()
+    except OverflowError:  # The calendar's first or last day.
+        return when.date()
 
 
 def start_of(day: int) -> int:
     """The first moment of a day, given as an ordinal, in the daemon's zone."""
-    midnight = datetime.fromordinal(min(max(day, 3), date.max.toordinal() - 2))
-    return to_moment(midnight.astimezone(UTC))
+    return to_moment(_in_utc(datetime.fromordinal(min(max(day, 3), date.max.toordinal() - 2))))
+
+
+def _in_utc(when: datetime) -> datetime:
+    """A time with no zone is in the daemon's."""
+    return when.astimezone(UTC) if when.tzinfo else (when - _local_offset(when)).replace(tzinfo=UTC)
+
+
+def _local_offset(when: datetime) -> timedelta:
+    try:
+        return _system_offset(when)
+    except (OverflowError, OSError, ValueError):  # Windows knows only the years 1970 to 3000. 1972 has every date.
+        return _system_offset(when.replace(year=1972))
+
+
+def _system_offset(when: datetime) -> timedelta:
+    local = when.astimezone()
+    return (local.utcoffset() or timedelta()) if when.tzinfo else when.replace(tzinfo=UTC) - local
 
 
 def read_time(value: object, *, end: bool = False) -> datetime:
@@ -59,8 +76,8 @@ def read_time(value: object, *, end: bool = False) -> datetime:
     try:
         start, length = _read_period(text)
         if end and length:
-            return (start + length).astimezone(UTC) - TICK
-        return start.astimezone(UTC)
+            return _in_utc(start + length) - TICK
+        return _in_utc(start)
     except _Ambiguous:
         raise
     except (ValueError, ArithmeticError, OSError):

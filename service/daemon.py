@@ -40,7 +40,8 @@ def serve(settings: Settings) -> None:
     gc.freeze()  # Imported modules are never freed, so the garbage collector can skip them.
     with MemoryStore(settings) as store, _listen(settings.host.strip("[]"), settings.port) as listener:
         config = uvicorn.Config(
-            make_app(store),
+            # Windows has no signal that another process can send and this one can catch.
+            make_app(store, stop=lambda: signal.raise_signal(signal.SIGTERM)),
             log_config=None,
             access_log=False,  # Query strings hold queries, and LLMem's hold the token.
             server_header=False,

@@ -3,13 +3,16 @@
 import contextlib
 import hashlib
 import os
+import platform
 import shlex
 import shutil
 import subprocess
 import sys
 import sysconfig
+import time
 import tomllib
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -18,6 +21,8 @@ PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 READY = VENV / "hmr-ready"
 UNFINISHED = VENV / "hmr-unfinished"
 LOG = VENV / "install.log"
+USUAL_IMPORTS = ("service.daemon", "service.cli", "service.agents.hook", "service.agents.tools", "onnxruntime")
+BEGAN = time.monotonic()
 TORCH_CPU_INDEX = "https://download.pytorch.org/whl/cpu"
 
 
@@ -65,8 +70,9 @@ def one_at_a_time() -> Iterator[None]:
 
 
 def install(dev: bool) -> None:
+    require_platform()
     require_compiler()
-    say(f"Setting up {VENV}. This happens once and takes a few minutes.")
+    say(f"Setting up {VENV}. This happens once and takes a minute or two.")
     moved = READY.exists() and not READY.read_text("utf-8").startswith(f"{ROOT}\n")
     if UNFINISHED.exists() or moved:
         # pip takes a half-written package for a whole one. Its cache makes starting over quick.
@@ -76,16 +82,30 @@ def install(dev: bool) -> None:
     UNFINISHED.touch()
     READY.unlink(missing_ok=True)
 
-    say("[1/3] Making the virtual environment")
+    step("Making the virtual environment")
     if fresh and not run(sys.executable, "-I", "-m", "venv", str(VENV)):
         sys.exit(f"Could not make a virtual environment. On Debian or Ubuntu, install python3-venv. See {LOG}")
-    say("[2/3] Installing PyTorch, which compiles the model")
-    install_cpu_torch()
-    say("[3/3] Installing HMR")
-    if not pip("--editable", f"{ROOT}[dev]" if dev else str(ROOT)):
+    if not install_packages(dev):
         sys.exit(f"Installing failed. Check your network and free disk space, then run this again. See {LOG}")
     READY.write_text(stamp(dev), "utf-8")
     UNFINISHED.unlink()
+
+
+def install_packages(dev: bool) -> bool:
+    """pip uses one core, and compiling every module would take longer than all the rest. Most are never imported."""
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    needs = project["dependencies"] + project["optional-dependencies"]["dev"] * dev
+    hnswlib, torch = (next(need for need in needs if need.startswith(name)) for name in ("hnswlib", "torch"))
+    with ThreadPoolExecutor() as beside:
+        step("Installing PyTorch, which compiles the models, and building hnswlib")
+        built = beside.submit(lambda: pip("--no-deps", hnswlib) and pip("--no-deps", "--editable", str(ROOT)))
+        install_cpu_torch(torch)
+        step("Installing the other packages")
+        if not (pip(*(need for need in needs if need != hnswlib)) and built.result()):
+            return False
+    step("Compiling what every start imports")
+    # -I also ignores PYTHONDONTWRITEBYTECODE.
+    return run(str(PYTHON), "-I", "-c", f"import {', '.join(USUAL_IMPORTS)}")
 
 
 def empty_venv() -> None:
@@ -95,6 +115,16 @@ def empty_venv() -> None:
             shutil.rmtree(entry)
         else:
             entry.unlink()
+
+
+def require_platform() -> None:
+    """Those for which this release of PyTorch has no wheel."""
+    machine, macos = platform.machine().lower(), platform.mac_ver()[0]
+    if (macos and (machine != "arm64" or int(macos.split(".")[0]) < 14)) or (os.name == "nt" and "arm" in machine):
+        sys.exit(
+            "HMR needs PyTorch 2.13, which is not built for Intel Macs, macOS before 14 or Windows on Arm. "
+            "Nothing was installed. On Apple silicon, check that this Python is not an Intel build."
+        )
 
 
 def require_compiler() -> None:
@@ -109,18 +139,18 @@ def require_compiler() -> None:
         sys.exit(f"HMR needs the Python headers to build hnswlib, and they were not found. Try: {remedy}")
 
 
-def install_cpu_torch() -> None:
+def install_cpu_torch(need: str) -> None:
     """On Linux the default build brings several GB of CUDA libraries. Elsewhere it is CPU-only already."""
     if sys.platform != "linux":
         return
-    needs = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
-    cpu_build = next(need for need in needs if need.startswith("torch==")) + "+cpu"
+    cpu_build = f"{need}+cpu"
     if not (pip("--no-deps", cpu_build) or pip("--no-deps", "--index-url", TORCH_CPU_INDEX, cpu_build)):
         say("      The CPU build is out of reach, so the default one is next. It is several GB larger.")
 
 
 def pip(*arguments: str) -> bool:
-    return run(str(PYTHON), "-I", "-m", "pip", "install", "--disable-pip-version-check", "--no-input", *arguments)
+    options = "--disable-pip-version-check", "--no-input", "--no-compile"
+    return run(str(PYTHON), "-I", "-m", "pip", "install", *options, *arguments)
 
 
 def run(*command: str) -> bool:
@@ -137,6 +167,10 @@ def run(*command: str) -> bool:
             if text.startswith(("Collecting", "Building wheel for", "Installing collected")):
                 say("      " + text.split(" (")[0].split(":")[0])
     return child.returncode == 0
+
+
+def step(text: str) -> None:
+    say(f"[{time.monotonic() - BEGAN:3.0f} s] {text}")
 
 
 def say(text: str) -> None:

@@ -28,6 +28,7 @@ def start_daemon(connection: Connection, seconds: float) -> None:
             stdout=output,
             stderr=output,
             start_new_session=os.name == "posix",
+            creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
         )
     deadline = time.monotonic() + seconds
     while not connection.is_up():

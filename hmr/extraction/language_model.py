@@ -56,11 +56,11 @@ Reply = TypeVar("Reply", bound=Strict)
 class LanguageModel:
     def __init__(self, settings: Settings) -> None:
         # The HTTP client costs start-up time and memory, so it loads only when a model is configured.
-        from hmr.models.remote import Endpoint
+        from hmr.models.remote import ChatModel, Endpoint
 
         key = settings.llm_key.get_secret_value() if settings.llm_key else None
-        self._endpoint = Endpoint(str(settings.llm_url), "/chat/completions", key)
-        self._model = settings.llm_model
+        endpoint = Endpoint(str(settings.llm_url), "/chat/completions", key)
+        self._chat = ChatModel(endpoint, settings.llm_model, settings.llm_temperature, thinking=settings.llm_thinking)
 
     def extract(self, note: Note, known_keys: Sequence[str] = ()) -> Extraction:
         """Only the facts whose quote is in the note, and whose value is in the quote."""
@@ -102,12 +102,8 @@ class LanguageModel:
             {"role": "system", "content": _PROMPTS[task]},
             {"role": "user", "content": json.dumps(given, ensure_ascii=False)},
         ]
-        body = {
-            "model": self._model,
-            "messages": messages,
-            "response_format": {"type": "json_schema", "json_schema": schema},
-        }
-        reply = self._endpoint.post(body, within=within)
+        body = {"messages": messages, "response_format": {"type": "json_schema", "json_schema": schema}}
+        reply = self._chat.post(body, within=within)
         try:
             return shape.model_validate_json(reply["choices"][0]["message"]["content"])
         except (LookupError, TypeError, ValidationError):

@@ -1,6 +1,7 @@
 """Models that run in a server that the user configured: Ollama, or one that speaks OpenAI's API."""
 
 import contextlib
+import re
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -27,11 +28,21 @@ _REMEDIES = {
 }
 
 
+class Rejected(ModelUnavailable):
+    """The server is there, and objects to the request. `reply` may quote the text, so it is never shown."""
+
+    reply = ""
+
+
 class Endpoint:
-    def __init__(self, base: str, path: str, key: str | None = None) -> None:
+    """`port` is for an address that has neither a scheme nor a port."""
+
+    def __init__(self, base: str, path: str, key: str | None = None, *, port: int | None = None) -> None:
         base = base.strip().rstrip("/").removesuffix(path)
         try:
             self._url = httpx2.URL((base if "://" in base else f"http://{base}") + path)
+            if "://" not in base and not re.search(r":\d+(/|$)", base):
+                self._url = self._url.copy_with(port=port)
         except httpx2.InvalidURL:
             raise BadInput("The model server's address is not a URL. Write it like http://localhost:11434") from None
         self.name = f"The model server at {self._url.netloc.decode()}"
@@ -56,6 +67,10 @@ class Endpoint:
                 # The server's own message is left out: it may quote the text or the key.
                 status = response.status_code
                 problem = f"answered {status}. {_REMEDIES.get(status, 'Check its log')}"
+                if status in (400, 413, 422):
+                    rejected = Rejected(f"{self.name} {problem}.")
+                    rejected.reply = response.text
+                    raise rejected
                 if not _is_passing(response):
                     break
                 pause = _asked_pause(response, pause)
@@ -88,6 +103,31 @@ def _asked_pause(response: httpx2.Response, default: float) -> float:
     return default
 
 
+class ChatModel:
+    """Sends each option only to a server that takes it. OpenAI rejects a field that it doesn't know."""
+
+    def __init__(self, endpoint: Endpoint, model: str | None, temperature: float, *, thinking: bool) -> None:
+        self._endpoint, self._model = endpoint, model
+        self._options: dict[str, Any] = {"temperature": temperature}
+        if not thinking:
+            # The first is for OpenAI and Ollama, and the second for llama.cpp and vLLM.
+            self._options |= {"reasoning_effort": "none", "chat_template_kwargs": {"enable_thinking": False}}
+
+    def post(self, body: dict[str, Any], *, within: float | None) -> Any:
+        options = self._options
+        while True:
+            try:
+                reply = self._endpoint.post({"model": self._model} | body | options, within=within)
+            except Rejected as error:
+                if not options:
+                    raise
+                blamed = [name for name in options if name in error.reply] or list(options)[-1:]
+                options = {name: value for name, value in options.items() if name not in blamed}
+            else:
+                self._options = options
+                return reply
+
+
 class RemoteEmbedder(ABC):
     provider: str
     remote = True
@@ -96,11 +136,28 @@ class RemoteEmbedder(ABC):
         self.model = model
         self.prefixes = known_prefixes(model)
         self._endpoint = endpoint
+        self._most_texts = 2048
 
     def load(self) -> None:
         self.embed(["ready"])
 
     def embed(self, texts: Sequence[str], *, hurry: bool = False) -> Floats:
+        """A server doesn't say how many texts it takes at once, so a lot that it rejects is halved."""
+        if len(texts) <= self._most_texts:
+            try:
+                return self._embed_at_once(texts, hurry)
+            except Rejected:
+                if len(texts) == 1:
+                    raise
+        size = self._most_texts if len(texts) > self._most_texts else (len(texts) + 1) // 2
+        parts = [self.embed(texts[at : at + size], hurry=hurry) for at in range(0, len(texts), size)]
+        if len({part.shape[1] for part in parts}) > 1:
+            raise ModelUnavailable(f"{self._endpoint.name} gave vectors of several widths.")
+        # Only now is it plain that their number was at fault, and not one of the texts.
+        self._most_texts = min(self._most_texts, size)
+        return np.concatenate(parts)
+
+    def _embed_at_once(self, texts: Sequence[str], hurry: bool) -> Floats:
         within = 2.5 + 0.25 * len(texts) if hurry else None
         reply = self._endpoint.post({"model": self.model, "input": list(texts)}, within=within)
         try:
@@ -122,7 +179,7 @@ class OllamaEmbedder(RemoteEmbedder):
     provider = "ollama"
 
     def __init__(self, model: str, host: str) -> None:
-        super().__init__(model.removesuffix(":latest"), Endpoint(host, "/api/embed"))
+        super().__init__(model.removesuffix(":latest"), Endpoint(host, "/api/embed", port=11434))
 
     def _rows(self, reply: Any) -> Any:
         return reply["embeddings"]

@@ -1,10 +1,14 @@
-"""The MCP tools. The daemon serves them over HTTP, and `hmr mcp` over stdio."""
+"""The MCP tools. The daemon serves them over HTTP, and `hmr mcp` over stdio.
+
+After changing one, run `python -m service.agents.tools` to write `tools.json` again.
+"""
 
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Annotated, Any, Literal, NotRequired, Protocol
 
+import anyio
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
@@ -12,10 +16,11 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from hmr import __version__
-from hmr.connection import Json
+from hmr.connection import Connection, Json
 from hmr.errors import HMRError
 from hmr.inputs import MemoryType, Status, Strings, Tier
 from service.agents import compact
+from service.agents.stdio import LISTING
 
 INSTRUCTIONS = """HMR is the user's long-term memory, shared by all their agents.
 - At the start of a conversation call memory_briefing, unless HMR notes are already in your context.
@@ -248,3 +253,17 @@ def make_server(backend: Backend, here: Callable[[], str | None] = lambda: None)
 
 def _text(reply: Json) -> str:
     return json.dumps(reply, ensure_ascii=False, separators=(",", ":"))
+
+
+def listing() -> str:
+    tools = anyio.run(make_server(Connection()).list_tools)
+    described = [tool.model_dump(mode="json", by_alias=True, exclude_none=True) for tool in tools]
+    return (
+        f'{{"instructions": {json.dumps(INSTRUCTIONS)}, "tools": [\n'
+        + ",\n".join(map(json.dumps, described))
+        + "\n]}\n"
+    )
+
+
+if __name__ == "__main__":
+    LISTING.write_text(listing(), "utf-8", newline="\n")

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 import click
 
 from hmr.connection import Connection, Json
-from hmr.errors import Unavailable
+from hmr.errors import HMRError, Unavailable
 from service.cli.base import ask_daemon, command, json_option, printed_as_json
 from service.cli.output import progress_bar, say, table, warn
 
@@ -34,7 +34,12 @@ def stop() -> None:
         say("The daemon is not running.")
         return
     report = ask_daemon("GET /status")
-    os.kill(report["pid"], signal.SIGTERM)
+    try:
+        ask_daemon("POST /stop")
+    except HMRError as error:
+        if error.code != "not_found":
+            raise
+        os.kill(report["pid"], signal.SIGTERM)  # 3.0.0 has no such route.
     try:
         with FileLock(f"{report['storage_path']}/lock", timeout=STOP_SECONDS, mode=0o600):
             say("Stopped.")

@@ -1,6 +1,8 @@
 """Puts the Starlette app together."""
 
 from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
 
 import anyio
 from starlette.applications import Starlette
@@ -20,12 +22,14 @@ from service.web.routes import OPERATIONS
 WRITER_THREADS = 16
 
 
-def make_app(store: MemoryStore) -> Starlette:
+def make_app(store: MemoryStore, stop: Callable[[], None] | None = None) -> Starlette:
     by_path: dict[str, dict[str, Operation]] = defaultdict(dict)
     for operation in OPERATIONS:
         by_path[operation.path][operation.method] = operation
     routes = [_route(store, path, methods) for path, methods in by_path.items()]
     routes.append(Route("/openapi.json", lambda _: JSONResponse(openapi.describe())))
+    if stop:
+        routes.append(Route("/stop", partial(_stop, stop), methods=["POST"]))
     routes += inspector.routes()
     mcp = McpRoute(store)
     routes.append(Route("/mcp", mcp))
@@ -38,6 +42,11 @@ def make_app(store: MemoryStore) -> Starlette:
     )
     app.state.writers = anyio.CapacityLimiter(WRITER_THREADS)
     return app
+
+
+async def _stop(stop: Callable[[], None], _: Request) -> Response:
+    stop()
+    return JSONResponse({"stopping": True})
 
 
 def _route(store: MemoryStore, path: str, methods: dict[str, Operation]) -> Route:
