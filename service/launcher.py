@@ -21,7 +21,15 @@ PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 READY = VENV / "hmr-ready"
 UNFINISHED = VENV / "hmr-unfinished"
 LOG = VENV / "install.log"
-USUAL_IMPORTS = ("service.daemon", "service.cli", "service.agents.hook", "service.agents.tools", "onnxruntime")
+# `hmr.models` comes first, because it switches off the telemetry of onnxruntime.
+USUAL_IMPORTS = (
+    "hmr.models",
+    "service.daemon",
+    "service.cli",
+    "service.agents.hook",
+    "service.agents.tools",
+    "onnxruntime",
+)
 BEGAN = time.monotonic()
 TORCH_CPU_INDEX = "https://download.pytorch.org/whl/cpu"
 

@@ -1,13 +1,18 @@
-"""The `hmr` command's entry. The hook runs on every prompt, so it is reached before anything heavy is imported."""
+"""The `hmr` command's entry. Hosts wait for the hook and the MCP server, so those come before any heavy import."""
 
 import sys
 
 
 def main() -> None:
-    if sys.argv[1:2] == ["hook"] and sys.argv[2:] != ["--help"]:
+    name, arguments = "".join(sys.argv[1:2]), sys.argv[2:]
+    if name == "hook" and arguments != ["--help"]:
         from service.agents import hook
 
-        hook.main(sys.argv[2:])
+        hook.main(arguments)
+    elif name == "mcp" and arguments[::2] in ([], ["--settings"]) and len(arguments) != 1:
+        from service.agents import stdio
+
+        stdio.main(arguments)
     else:
         from service.cli import commands
 

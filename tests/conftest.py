@@ -48,7 +48,7 @@ def length(request):
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     for name in list(os.environ):
-        if name.startswith(("HMR_", "XDG_", "CLAUDE_", "CODEX_")):
+        if name.startswith(("HMR_", "XDG_", "CLAUDE_", "CODEX_", "GEMINI_", "OPENCLAW_")):
             monkeypatch.delenv(name)
     (home := tmp_path / "home").mkdir()
     monkeypatch.setenv("HOME", str(home))

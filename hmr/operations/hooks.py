@@ -29,6 +29,8 @@ from hmr.times import DAY, to_datetime, to_moment
 from hmr.transaction import Reader
 
 BRIEFING_CHARS = 5_900
+# Codex keeps 10,000 bytes of a hook's text, frame included.
+BRIEFING_BYTES = 9_400
 MEMORY_CHARS = 2_400
 MOST_MEMORIES = 4
 # Shorter prompts, like "yes" or "go on", refer to the conversation, so recall would find nothing useful.
@@ -105,7 +107,11 @@ class Hooks:
             return session
 
     def _start(self, event: HookEvent, session: Session) -> Brief:
-        text, rows = self._brief(Context(project=event.project, max_chars=BRIEFING_CHARS))
+        room = BRIEFING_CHARS
+        text, rows = self._brief(Context(project=event.project, max_chars=room))
+        while (size := len(text.encode())) > BRIEFING_BYTES:
+            room = min(room, len(text)) * BRIEFING_BYTES // size
+            text, rows = self._brief(Context(project=event.project, max_chars=room))
         # A prompt may still need the rest of one that was cut.
         self._not_yet_given([row for row in rows if len(row.content) <= LINE_CHARS], session)
         scope = [_SCOPE.format(repr(opening(event.project, 40)))] if event.project else []

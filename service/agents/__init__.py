@@ -1,1 +1,1 @@
-"""What agents call: the MCP tools and Claude Code's hooks."""
+"""What agents call: the MCP tools and the hooks."""

@@ -2,12 +2,13 @@
 
 import json
 import os
+import re
 import sys
 from pathlib import Path
 
 from hmr.connection import Connection, Json
 from hmr.errors import HMRError
-from service.agents.transcript import calls_since_last_save
+from service.agents.transcript import calls_since_last_save, tools_called
 from service.installation import is_on, load_settings, outdated_daemon
 from service.project import project_of
 
@@ -20,10 +21,14 @@ CAPTURE_DAYS = 30
 EVENTS = {
     "SessionStart": "start",
     "UserPromptSubmit": "prompt",
+    "BeforeAgent": "prompt",
     "Stop": "turn_end",
+    "AfterAgent": "turn_end",
     "PreCompact": "compacted",
     "PostCompact": "compacted",
 }
+# Gemini CLI puts the start hook's text in front of the first prompt.
+_HOOK_CONTEXT = re.compile(r"\A\s*<hook_context>.*?</hook_context>\s*", re.DOTALL)
 
 
 def main(arguments: list[str]) -> None:
@@ -32,7 +37,7 @@ def main(arguments: list[str]) -> None:
         event = json.loads(sys.stdin.buffer.read(MOST_INPUT))
         if (name := event["hook_event_name"]) in EVENTS and (text := _answer(event, Connection(timeout=SECONDS))):
             added = {"hookSpecificOutput": {"hookEventName": name, "additionalContext": text}}
-            output = {"decision": "block", "reason": text} if name == "Stop" else added
+            output = {"decision": "block", "reason": text} if EVENTS[name] == "turn_end" else added
             sys.stdout.buffer.write(json.dumps(output, ensure_ascii=False).encode() + b"\n")
             sys.stdout.flush()
     except Exception as error:  # noqa: BLE001  Any other exit code shows an error, and 2 erases the prompt.
@@ -48,7 +53,8 @@ def _answer(event: Json, daemon: Connection) -> str:
     project = project_of(Path(event.get("cwd") or "."), daemon.call)
     if not project.hooks:
         return ""
-    text = event["prompt"] if kind == "prompt" else event.get("last_assistant_message") or ""
+    reply = event.get("last_assistant_message") or event.get("prompt_response") or ""
+    text = _HOOK_CONTEXT.sub("", event["prompt"]) if kind == "prompt" else reply
     fields = {
         "event": kind,
         "project": project.name,
@@ -59,7 +65,9 @@ def _answer(event: Json, daemon: Connection) -> str:
     }
     # `stop_hook_active` means that the agent is already going on because a hook asked it to.
     if kind == "turn_end" and is_on("HMR_ASK_TO_SAVE", default=True) and not event.get("stop_hook_active"):
-        fields["tool_calls"] = calls_since_last_save(Path(event.get("transcript_path") or ""))
+        # The plugins send the names, because their hosts keep transcripts in a database.
+        names = event.get("tools_called") or tools_called(Path(event.get("transcript_path") or ""))
+        fields["tool_calls"] = calls_since_last_save(names)
     try:
         return str(daemon.call("POST", "/hook", fields)["text"])
     except HMRError:

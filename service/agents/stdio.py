@@ -15,6 +15,7 @@ from typing import Any
 from hmr import __version__
 from hmr.connection import Connection, Json
 from hmr.errors import HMRError, NotRunning
+from service.installation import load_settings
 
 # Codex gives up on a tool after 60 seconds.
 CALL_SECONDS = 50
@@ -50,6 +51,14 @@ class StartingConnection:
 
 class Refusal(Exception):
     """Its argument is a JSON-RPC error object."""
+
+
+def main(arguments: list[str]) -> None:
+    try:
+        load_settings(Path(arguments[1]) if arguments else None)
+        serve()
+    except HMRError as error:
+        sys.exit(f"Error: {error}")
 
 
 def serve() -> None:

@@ -2,30 +2,36 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 LAST_BYTES = 4 << 20
-_CALL = re.compile(rb'"(?:tool_use|function_call|custom_tool_call)"')
+_CALL = re.compile(rb'"(?:tool_use|function_call|custom_tool_call|toolCalls)"')
 _SAVES = ("memory_save", "memory_save_state", "memory_update", "memory_finish_task")
 
 
-def calls_since_last_save(path: Path) -> int:
+def calls_since_last_save(names: Iterable[str]) -> int:
     count = 0
-    for name in _tools_called(path):
+    for name in names:
         # Looking something up in memory is no work to be saved.
         count = 0 if name.endswith(_SAVES) else count + ("memory_" not in name)
     return count
 
 
-def _tools_called(path: Path) -> Iterator[str]:
+def tools_called(path: Path) -> Iterable[str]:
+    """Reads the transcripts of Claude Code, Codex and Gemini CLI. The last writes a call again when it changes."""
     if not path.is_file():
-        return
+        return ()
+    names: dict[object, str] = {}
     with path.open("rb") as stream:
         stream.seek(max(0, path.stat().st_size - LAST_BYTES))
         for line in filter(_CALL.search, stream):
-            with suppress(ValueError, LookupError, TypeError):  # The first and last line may be halves.
+            with suppress(ValueError, LookupError, TypeError, AttributeError):  # The first and last may be halves.
                 entry = json.loads(line)
-                blocks = [entry["payload"]] if "payload" in entry else entry["message"]["content"]
-                yield from (str(block["name"]) for block in blocks if "name" in block)
+                calls = entry.get("toolCalls") or (
+                    [entry["payload"]] if "payload" in entry else entry["message"]["content"]
+                )
+                for call in (call for call in calls if "name" in call):
+                    names[call.get("id") or len(names)] = str(call["name"])
+    return names.values()

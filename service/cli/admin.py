@@ -122,7 +122,7 @@ def mcp() -> None:
 
 @command("hook < event.json")
 def hook() -> None:
-    """Read a Claude Code event from standard input, and print what to tell the agent."""
+    """Read a host's hook event from standard input, and print what to tell the agent."""
     from service.agents import hook
 
     hook.main([])

@@ -21,7 +21,7 @@ class Check(NamedTuple):
 @command("doctor")
 @json_option
 def doctor(as_json: bool) -> None:
-    """Check the daemon, key, model, index and each host's wiring. Exits 1 if any is at fault."""
+    """Check the daemon, key, model and index, and try each host's commands. Exits 1 if any is at fault."""
     try:
         daemon = Connection(timeout=10)
         checks = list(_running(daemon.call("GET", "/status")))
@@ -30,7 +30,7 @@ def doctor(as_json: bool) -> None:
         checks = [Check("daemon", False, f"Not running. Start it: {to_type('serve')}"), _key_on_disk()]
     except HMRError as error:
         checks = [Check("daemon", False, str(error))]
-    checks += _hosts()
+    checks += _hosts(daemon_is_up=checks[0].ok)
     if not printed_as_json({"checks": [each._asdict() for each in checks]}, as_json):
         table(["part", "state", "detail"], [(part, "ok" if ok else "FAULT", detail) for part, ok, detail in checks], "")
     sys.exit(int(not all(each.ok for each in checks)))
@@ -81,12 +81,16 @@ def _key_on_disk() -> Check:
     )
 
 
-def _hosts() -> Iterator[Check]:
+def _hosts(*, daemon_is_up: bool) -> Iterator[Check]:
     from service.setup.hosts import hosts
+    from service.setup.probes import Probes
 
+    probes = Probes(daemon_is_up=daemon_is_up)
     for host in (host for host in hosts() if host.installed):
         try:
-            missing = ", ".join(dict.fromkeys(change.what for change in host.changes(remove=False)))
-            yield Check(host.name, not missing, f"To {missing}, run: {to_type('setup')}" if missing else "Connected.")
+            findings = list(probes.findings(host))
         except HMRError as error:
-            yield Check(host.name, False, str(error))
+            findings = [(False, str(error))]
+        yield from (Check(host.name, False, detail) for ok, detail in findings if not ok)
+        if all(ok for ok, _ in findings):
+            yield Check(host.name, True, " ".join(detail for _, detail in findings))

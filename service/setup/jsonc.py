@@ -31,6 +31,7 @@ class Document:
     """Raises ValueError, naming the line, for text that it cannot read."""
 
     def __init__(self, text: str) -> None:
+        self.given = text
         self._newline = "\r\n" if "\r\n" in text else "\n"
         self._step = found[1] if (found := re.search(r"\n([ \t]+)\S", text)) else "  "
         gap = self._newline * bool(text.strip())
@@ -42,18 +43,20 @@ class Document:
         node = self._find(path)
         return node.value if node else None
 
-    def set(self, path: tuple[str, ...], value: Any) -> None:
+    def set(self, path: tuple[str, ...], value: Any, *, last: bool = False) -> None:
         if node := self._find(path):
             if node.value != value:
                 self._splice(node.start, node.end, self._spelled(value, len(path)))
         elif parent := self._find(path[:-1]):
             if parent.opener != "{":
                 raise ValueError(f"{'.'.join(path[:-1])} is not an object")
-            # Insert it first: appending would separate the last entry from a comment that follows it.
             entry = f"{self._indent(len(path))}{json.dumps(path[-1])}: {self._spelled(value, len(path))}"
-            self._splice(
-                parent.start + 1, parent.start + 1, entry + ("," if parent.children else self._indent(len(path) - 1))
-            )
+            if last and parent.children:
+                end = max(child.end for child in parent.children.values())
+                self._splice(end, end, f",{entry}")
+            else:  # First is better: it doesn't separate the last entry from a comment that follows it.
+                entry += "," if parent.children else self._indent(len(path) - 1)
+                self._splice(parent.start + 1, parent.start + 1, entry)
         else:
             self.set(path[:-1], {path[-1]: value})
 

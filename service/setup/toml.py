@@ -6,8 +6,31 @@ from typing import Any
 
 import tomlkit
 
+from service.setup.jsonc import Document
 
-def with_table(text: str, path: tuple[str, str], entry: dict[str, Any] | None) -> str:
+
+class TomlDocument(Document):
+    """Only a table at the second level can be set or removed."""
+
+    def __init__(self, text: str) -> None:
+        self.given = self.text = text
+        self.get()
+
+    def get(self, *path: str | int) -> Any:
+        value: Any = tomllib.loads(self.text)
+        for step in path:
+            value = value.get(step) if isinstance(value, dict) else None
+        return value
+
+    def set(self, path: tuple[str, ...], value: Any, *, last: bool = False) -> None:
+        self.text = _with_table(self.text, (path[0], path[1]), value)
+
+    def remove(self, *path: str | int) -> None:
+        if path[1:] and self.get(*path) is not None:
+            self.set(tuple(map(str, path)), None)
+
+
+def _with_table(text: str, path: tuple[str, str], entry: dict[str, Any] | None) -> str:
     """The text with `entry` at `path`, or with nothing there if it is None. Raises ValueError."""
     parent, name = path
     wanted = tomllib.loads(text)
