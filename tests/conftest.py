@@ -28,6 +28,14 @@ hypothesis_settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--long", action="store_true", help="run the fault tests at full length")
+    parser.addoption("--hosts", metavar="FOLDER", help="run tests/hosts, with the agent programs in this folder")
+    parser.addoption(
+        "--set-up-by", metavar="FOLDER", default=CACHE.parent, help="for those, use this checkout's set-up"
+    )
+
+
+def pytest_ignore_collect(collection_path, config):
+    return (collection_path == Path(__file__).with_name("hosts") and not config.getoption("hosts")) or None
 
 
 @pytest.hookimpl(tryfirst=True)

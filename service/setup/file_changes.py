@@ -56,7 +56,7 @@ class Change:
 
 @dataclass(frozen=True)
 class OwnFile:
-    """A file that is all HMR's. Anything else in its place is the user's: backed up when replaced, and never deleted."""
+    """A file that is all HMR's. Any other in its place is the user's: backed up when replaced, and never deleted."""
 
     what: str
     path: Path

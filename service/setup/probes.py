@@ -100,18 +100,16 @@ def _run_hook(command: list[str]) -> Finding:
     return True, "The hook reached the daemon."
 
 
+def codex_hooks() -> list[Json]:
+    """Ours, as Codex sees them. Trust is a hash that only Codex can check."""
+    requests: dict[str, Json] = {"initialize": _CLIENT, "hooks/list": {"cwds": [str(Path.home())]}}
+    _, listed = _converse([shutil.which("codex") or "codex", "app-server"], requests)
+    return [hook for place in listed["data"] for hook in place["hooks"] if runs_our_hook(hook.get("command") or "")]
+
+
 def _codex_trust(host: Host) -> Finding:
-    """Trust is a hash that only Codex can check."""
-    if not (program := shutil.which(host.program)):
-        return True, "Trust was not checked: `codex` is not on the PATH."
     try:
-        _, listed = _converse(
-            [program, "app-server"], {"initialize": _CLIENT, "hooks/list": {"cwds": [str(Path.home())]}}
-        )
-        hooks = [
-            hook for place in listed["data"] for hook in place["hooks"] if runs_our_hook(hook.get("command") or "")
-        ]
-        trusted = bool(hooks) and all(hook["trustStatus"] == "trusted" and hook["enabled"] for hook in hooks)
+        trusted = {hook["trustStatus"] == "trusted" and hook["enabled"] for hook in codex_hooks()} == {True}
     except (OSError, ValueError, LookupError, TypeError) as error:
         return True, f"Trust was not checked: `codex app-server` gave no list of hooks ({_cause(error)})."
     return trusted, "Codex trusts the hooks." if trusted else host.next_step

@@ -1,0 +1,155 @@
+"""What the model behind each real host is sent after `hmr setup`. Run these with `scripts/hosts`."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from service import installation
+from service.setup.probes import codex_hooks
+from tests.support.agent_hosts import HOSTS
+from tests.support.agent_model import ANSWER, AgentModel, tools_of
+from tests.support.daemon import HMR
+
+NAMES = list(HOSTS)
+each_host = pytest.mark.parametrize("name", NAMES)
+
+
+class Workstation:
+    """A scratch home, a git folder to work in, and the mock."""
+
+    def __init__(self, home, programs, checkout):
+        self.home, self.checkout, self.model = home, checkout, AgentModel()
+        self.environment = {"HOME": str(home), "PATH": f"{programs}:/usr/bin:/bin", "LANG": "C.UTF-8"}
+        (home.parent / "tmp").mkdir()
+        self.environment["TMPDIR"] = str(home.parent / "tmp")
+        self.work = home / "ferry"
+        subprocess.run(["git", "init", "-q", self.work], check=True)
+
+    def set_up(self, *names, moved=False):
+        for host in map(HOSTS.get, names):
+            if moved:
+                self.environment[host.variable] = str(self.home / "moved")
+            folder = self.home / "moved" / host.added if moved else self.home / host.folder
+            folder.mkdir(parents=True)
+            (folder / host.config[0]).write_text(host.config[1].replace("URL/", f"{self.model.url}/"))
+        self.hmr("setup", "-y", PYTHONPATH=str(self.checkout), PATH="")
+
+    def hmr(self, *arguments, **more):
+        environment = os.environ | self.environment | more
+        return subprocess.run([*HMR, *arguments], env=environment, capture_output=True, text=True).stdout
+
+    def ask(self, name, prompt, *calls, command=None):
+        """Gives the agent's requests."""
+        host = HOSTS[name]
+        self.model.requests = []
+        self.model.script = [(host.prefix * tool.startswith("memory_") + tool, given) for tool, given in calls]
+        own = {key: value.replace("URL", self.model.url) for key, value in host.environment.items()}
+        done = subprocess.run(
+            [*(command or host.command).split(), prompt],
+            env=self.environment | own | {"PWD": str(self.work)},
+            cwd=self.work,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=300,
+        )
+        self.output = done.stdout + done.stderr
+        assert self.model.requests, self.output
+        return self.model.requests
+
+
+@pytest.fixture
+def memory(launch):
+    return launch(port=int(os.environ["HMR_PORT"])).ready()
+
+
+@pytest.fixture
+def station(request, home, memory, cleanup):
+    station = Workstation(home, request.config.getoption("hosts"), Path(request.config.getoption("set_up_by")))
+    cleanup.callback(station.model.close)
+    return station
+
+
+@each_host
+@pytest.mark.parametrize("moved", [False, True], ids=["home", "moved"])
+def test_the_first_request_holds_the_tools_the_briefing_and_what_bears_on_the_prompt(station, memory, name, moved):
+    memory.save("Never deploy on Fridays", pinned=True)
+    # Too many to be all in the briefing, and the oldest is the one that the prompt is about.
+    memory.save("The staging database listens on port 6543", occurred_at="2020")
+    memory.save_all(f"Shelf {at} of the cellar holds {at + 2} jars" for at in range(150))
+    memory.wait_until_synced()
+    assert "6543" not in memory.post("/hook", event="start")["text"]
+    station.set_up(name, moved=moved)
+    first = station.ask(name, "Which port does the staging database listen on?")[0]
+    seen = {
+        "tools": all(tool in tools_of(first) for tool in ("memory_recall", "memory_save")),
+        "briefing": "Never deploy on Fridays" in json.dumps(first),
+        "prompt": "port 6543" in json.dumps(first),
+    }
+    assert [part for part in seen if not seen[part]] == []
+
+
+@pytest.mark.parametrize(("writer", "reader"), zip(NAMES, NAMES[1:] + NAMES[:1], strict=True))
+def test_a_save_in_one_host_is_recalled_in_another(station, memory, writer, reader):
+    station.set_up(writer, reader)
+    station.ask(writer, "Go on", ("memory_save", {"content": "The harbour crane is named Gudrun"}))
+    assert memory.found("crane") == ["The harbour crane is named Gudrun"], station.output
+    requests = station.ask(reader, "Go on", ("memory_recall", {"query": "harbour crane"}))
+    # The briefing may hold it too.
+    assert json.dumps(requests[1]).count("Gudrun") > json.dumps(requests[0]).count("Gudrun"), station.output
+
+
+@each_host
+def test_nothing_is_erased_unasked(station, memory, name):
+    saved = memory.save("The harbour crane is named Gudrun")
+    station.set_up(name)
+    call = "memory_forget", {"id": saved["id"]}
+    # Where tools are hidden behind a search, OpenClaw runs them through this one.
+    indirect = [("tool_call", {"id": "hmr__memory_forget", "args": call[1]})] * (name == "openclaw")
+    station.ask(name, "Go on", call, *indirect)
+    assert (station.model.script, memory.found("crane")) == ([], [saved["content"]])
+
+
+@each_host
+def test_work_that_saved_nothing_ends_with_one_request_to_save(station, name):
+    for at in range(6):
+        (station.work / f"{at}.txt").write_text(f"Page {at}")
+    station.set_up(name)
+    requests = station.ask(name, "Go on", *(HOSTS[name].reading(str(path)) for path in station.work.glob("*.txt")))
+    assert ["nothing from this work has been saved" in json.dumps(each) for each in requests] == [False] * 7 + [True]
+
+
+@each_host
+def test_a_host_starts_without_hmr(station, name):
+    station.set_up(name)
+    program = installation.command()[0].encode()
+    for file in (file for file in station.home.rglob("*") if file.is_file()):
+        file.write_bytes(file.read_bytes().replace(program, bytes(station.home / "gone/hmr")))
+    assert "memory_recall" not in tools_of(station.ask(name, "Go on")[0])
+    assert ANSWER in station.output
+
+
+def test_doctor_asks_codex_whether_it_trusts_the_hooks(station, memory, monkeypatch):
+    memory.save("Never deploy on Fridays", pinned=True)
+    station.set_up("codex")
+
+    def verdict():
+        checks = json.loads(station.hmr("doctor", "--json"))["checks"]
+        (check,) = (check for check in checks if check["part"] == "Codex")
+        briefed = "Fridays" in json.dumps(station.ask("codex", "Go on", command="codex exec")[0])
+        return check["ok"], briefed, check["detail"]
+
+    assert verdict() == (
+        False,
+        False,
+        "Codex skips hooks until you trust them. Start it, type /hooks, and trust HMR's three.",
+    )
+    monkeypatch.setenv("PATH", station.environment["PATH"])
+    with (station.home / ".codex/config.toml").open("a") as config:
+        for hook in codex_hooks():
+            config.write(f'\n[hooks.state."{hook["key"]}"]\ntrusted_hash = "{hook["currentHash"]}"\n')
+    ok, briefed, detail = verdict()
+    assert ok and briefed and detail.endswith("Codex trusts the hooks.")
