@@ -101,7 +101,8 @@ class Hook(Entry):
         return any(self._ours(document))
 
     def add(self, document: Document) -> None:
-        command = shlex.join(installation.with_settings("hook"))
+        # If HMR is moved or deleted the shell exits with 127, and Gemini CLI would then block every prompt.
+        command = f"{shlex.join(installation.with_settings('hook'))} || exit 0"
         if self.commands(document) != [command]:
             self.remove(document)
             document.append(self.path, {"hooks": [{"type": "command", "command": command, "timeout": self.value}]})

@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -11,7 +12,8 @@ from service import installation
 from service.setup.probes import codex_hooks
 from tests.support.agent_hosts import HOSTS
 from tests.support.agent_model import ANSWER, AgentModel, tools_of
-from tests.support.daemon import HMR
+from tests.support.api import until
+from tests.support.daemon import HMR, free_port
 
 NAMES = list(HOSTS)
 each_host = pytest.mark.parametrize("name", NAMES)
@@ -60,6 +62,17 @@ class Workstation:
         assert self.model.requests, self.output
         return self.model.requests
 
+    @contextmanager
+    def opencode_server(self):
+        port, environment = free_port(), self.environment | HOSTS["opencode"].environment
+        command = ["opencode", "serve", "--hostname", "127.0.0.1", "--port", str(port)]
+        with subprocess.Popen(command, env=environment, cwd=self.work, stdout=subprocess.PIPE) as server:
+            try:
+                assert any(b"listening" in line for line in server.stdout)
+                yield f"http://127.0.0.1:{port}"
+            finally:
+                server.kill()
+
 
 @pytest.fixture
 def memory(launch):
@@ -77,9 +90,8 @@ def station(request, home, memory, cleanup):
 @pytest.mark.parametrize("moved", [False, True], ids=["home", "moved"])
 def test_the_first_request_holds_the_tools_the_briefing_and_what_bears_on_the_prompt(station, memory, name, moved):
     memory.save("Never deploy on Fridays", pinned=True)
-    # Too many to be all in the briefing, and the oldest is the one that the prompt is about.
-    memory.save("The staging database listens on port 6543", occurred_at="2020")
-    memory.save_all(f"Shelf {at} of the cellar holds {at + 2} jars" for at in range(150))
+    # The briefing cuts a long note, so only the prompt's hook can bring its end.
+    memory.save(f"The staging database is {'very, ' * 90}very old. The staging database listens on port 6543.")
     memory.wait_until_synced()
     assert "6543" not in memory.post("/hook", event="start")["text"]
     station.set_up(name, moved=moved)
@@ -92,7 +104,7 @@ def test_the_first_request_holds_the_tools_the_briefing_and_what_bears_on_the_pr
     assert [part for part in seen if not seen[part]] == []
 
 
-@pytest.mark.parametrize(("writer", "reader"), zip(NAMES, NAMES[1:] + NAMES[:1], strict=True))
+@pytest.mark.parametrize(("writer", "reader"), [*zip(NAMES, NAMES[1:] + NAMES[:1], strict=True)])
 def test_a_save_in_one_host_is_recalled_in_another(station, memory, writer, reader):
     station.set_up(writer, reader)
     station.ask(writer, "Go on", ("memory_save", {"content": "The harbour crane is named Gudrun"}))
@@ -114,11 +126,17 @@ def test_nothing_is_erased_unasked(station, memory, name):
 
 
 @each_host
-def test_work_that_saved_nothing_ends_with_one_request_to_save(station, name):
+def test_work_that_saved_nothing_ends_with_one_request_to_save(station, name, cleanup):
     for at in range(6):
         (station.work / f"{at}.txt").write_text(f"Page {at}")
     station.set_up(name)
-    requests = station.ask(name, "Go on", *(HOSTS[name].reading(str(path)) for path in station.work.glob("*.txt")))
+    # `opencode run` exits when the turn ends. Its server stays, as it does behind the interactive screen.
+    command = (
+        f"opencode run --attach {cleanup.enter_context(station.opencode_server())}" if name == "opencode" else None
+    )
+    calls = (HOSTS[name].reading(str(path)) for path in station.work.glob("*.txt"))
+    requests = station.ask(name, "Go on", *calls, command=command)
+    until(lambda: len(requests) > 7 or not command)
     assert ["nothing from this work has been saved" in json.dumps(each) for each in requests] == [False] * 7 + [True]
 
 
