@@ -72,7 +72,7 @@ class OwnFile:
     def is_ours(self, held: bytes) -> bool:
         # A skill names the daemon's address, which may have changed since.
         theirs, mine = (re.sub(rb"http://[\w.:\[\]-]+", DEFAULT_URL, each) for each in (held, self.content))
-        return theirs == mine or MARK.encode() in held or hashlib.sha256(held).hexdigest() in _RELEASED
+        return theirs == mine or MARK.encode() in held or hashlib.sha256(theirs).hexdigest() in _RELEASED
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hmr import times
 from hmr.times import Clock, read_time, to_datetime, to_moment
 
 
@@ -80,3 +81,17 @@ def test_the_clock_survives_being_set_back():
     ahead = to_moment(datetime.now(UTC)) + 10**9
     clock = Clock(ahead)
     assert ahead < clock.now() < clock.now()
+
+
+def test_dates_before_1970_where_the_system_cannot_convert_them(monkeypatch):
+    convert = times._system_offset
+
+    def as_on_windows(when):
+        if when.year < 1970:
+            raise OSError(22, "Invalid argument")
+        return convert(when)
+
+    monkeypatch.setattr(times, "_system_offset", as_on_windows)
+    birth = read_time("1964-02-29")
+    assert birth == datetime(1964, 2, 28, 22, tzinfo=UTC)
+    assert times.start_of(times.local_day(to_moment(birth)).toordinal()) == to_moment(birth)

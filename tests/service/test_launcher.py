@@ -1,4 +1,5 @@
 import os
+import platform
 import runpy
 import shutil
 import subprocess
@@ -41,17 +42,17 @@ def test_set_up_happens_once_and_again_when_the_recipe_changes(launcher, tmp_pat
     with (tmp_path / "pyproject.toml").open("a") as recipe:
         recipe.write("\n")
     launcher["prepare"]()
-    assert "--editable" in launcher["commands"][-1]
+    assert any("--editable" in command for command in launcher["commands"])
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux has a CUDA build by default")
 def test_the_cpu_build_of_torch_is_sought_first(launcher, capsys):
-    launcher["failing"] = ["--no-deps"]
+    launcher["failing"] = ["torch==2.13.0+cpu"]
     launcher["prepare"]()
-    _, configured, official, project = launcher["commands"]
+    configured, official, project = (command for command in launcher["commands"] if "torch" in command)
     assert configured.endswith("+cpu")
     assert "/whl/cpu" in official
-    assert "--editable" in project
+    assert "+cpu" not in project
     assert "several GB" in capsys.readouterr().err
 
 
@@ -69,6 +70,15 @@ def test_an_unfinished_set_up_starts_over(launcher):
 def test_a_missing_compiler_is_named_before_any_download(launcher, monkeypatch):
     monkeypatch.setenv("CXX", "no-such-compiler")
     with pytest.raises(SystemExit, match=r"C\+\+ compiler.*Try: "):
+        launcher["prepare"]()
+    assert launcher["commands"] == []
+
+
+@pytest.mark.parametrize(("machine", "macos"), [("x86_64", "15.1"), ("arm64", "13.6")])
+def test_a_system_without_pytorch_is_named_before_any_download(launcher, monkeypatch, machine, macos):
+    monkeypatch.setattr(platform, "machine", lambda: machine)
+    monkeypatch.setattr(platform, "mac_ver", lambda: (macos,))
+    with pytest.raises(SystemExit, match="Nothing was installed"):
         launcher["prepare"]()
     assert launcher["commands"] == []
 

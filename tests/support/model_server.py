@@ -10,6 +10,8 @@ class ModelServer:
 
     def __init__(self):
         self.salt, self.width = "", 256
+        self.most_texts = 2048
+        self.unknown = ()  # the fields of a chat request that it rejects
         self.requests = []
         self.says = {}  # the chat model's content, by the name of the schema asked for
         self.scripted = []  # (status, body, headers), each used for one request
@@ -51,12 +53,16 @@ class ModelServer:
             return 200, {"model": body["model"], "embeddings": vectors}, {}
         if path != "/v1/embeddings":
             return 404, {"error": "no such route"}, {}
-        if len(vectors) != len(body["input"]) or len(vectors) > 2048:
+        if len(vectors) > self.most_texts:
+            return 413, {"message": f"batch size {len(vectors)} > maximum allowed batch size {self.most_texts}"}, {}
+        if len(vectors) != len(body["input"]):
             return 400, {"error": {"message": "bad input", "type": "invalid_request_error"}}, {}
         # The order of `data` is not promised.
         return 200, {"data": [{"index": at, "embedding": row} for at, row in enumerate(vectors)][::-1]}, {}
 
     def _chat(self, body):
+        if unknown := next((name for name in body if name in self.unknown), None):
+            return 400, {"error": {"message": f"Unknown parameter: '{unknown}'.", "param": unknown}}, {}
         schema = body["response_format"]["json_schema"]
         for each in [schema["schema"], *schema["schema"].get("$defs", {}).values()]:
             if each["additionalProperties"] is not False or set(each["required"]) != set(each["properties"]):

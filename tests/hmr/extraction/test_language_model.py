@@ -34,6 +34,21 @@ def test_a_malformed_reply_loses_nothing(with_model, model_server, content):
     assert api.post("/query", query="Where do I live?")["answer"] == "I live in Leeds."
 
 
+OPTIONS = {"temperature": 0, "reasoning_effort": "none", "chat_template_kwargs": {"enable_thinking": False}}
+
+
+@pytest.mark.parametrize("unknown", [(), ("chat_template_kwargs",), ("temperature", "reasoning_effort"), (*OPTIONS,)])
+def test_a_server_gets_the_options_that_it_takes(with_model, model_server, unknown):
+    model_server.unknown, model_server.says["extract"] = unknown, {"facts": [fact("Volvo", NOTE)]}
+    api = with_model()
+    for text in (NOTE, "Another note"):
+        api.save(text)
+        api.wait_until_synced()
+    assert (api.holding(), len(model_server.requests)) == (["Volvo"], len(unknown) + 2)
+    sent = {name: value for name, value in model_server.requests[-1][2].items() if name in OPTIONS}
+    assert sent == {name: value for name, value in OPTIONS.items() if name not in unknown}
+
+
 def test_a_slow_model_delays_no_save(with_model, model_server):
     release = threading.Event()
     model_server.before_reply = lambda _: release.wait(30)

@@ -24,6 +24,24 @@ def test_saving_and_recalling(start, settings, model_server):
     assert model_server.requests[0][1]["Authorization"] == ("Bearer key-1" if "embed_key" in settings else None)
 
 
+@pytest.mark.parametrize("most", [1, 32])
+def test_a_lot_that_is_too_large_is_split(model_server, most):
+    model_server.most_texts, texts = most, [f"word{at}" for at in range(65)]
+    embedder = OpenAIEmbedder("m", f"{model_server.url}/v1", None)
+    assert np.allclose(embedder.embed(texts), [word_vector(text) for text in texts])
+    model_server.requests.clear()
+    embedder.embed(texts)
+    assert max(len(body["input"]) for _, _, body in model_server.requests) <= most
+
+
+@pytest.mark.parametrize(
+    ("host", "address"),
+    [("localhost", "localhost:11434"), ("[::1]", "[::1]:11434"), ("box:80", "box"), ("https://box/ollama", "box")],
+)
+def test_a_bare_ollama_host_has_ollama_s_port(host, address):
+    assert OllamaEmbedder("m", host)._endpoint.name == f"The model server at {address}"
+
+
 def test_openai_rows_are_put_in_order(model_server):
     vectors = OpenAIEmbedder("m", f"{model_server.url}/v1", None).embed(["one", "two"])
     assert np.allclose(vectors, [word_vector("one"), word_vector("two")])

@@ -117,3 +117,17 @@ def test_capture_follows_the_set_up_and_the_repository(daemon, tmp_path, home, m
     assert hook({"hook_event_name": "SessionStart"}) is None
     api.save("Water at dawn", project="garden")
     assert hook({"hook_event_name": "SessionStart"}) + "\n" == hmr("brief").output
+
+
+def test_gemini_s_prompt_is_read_without_the_briefing_in_front_of_it(daemon):
+    api = daemon()
+    text = "<hook_context>Notes from the memory</hook_context>\n\nRemember that the ferry leaves at nine."
+    assert "HMR has saved this" in hook({"hook_event_name": "BeforeAgent", "prompt": text})
+    assert [
+        "ferry" in each["content"] and "Notes" not in each["content"] for each in api.get("/memories")["memories"]
+    ] == [True]
+
+
+def test_a_briefing_in_a_wide_script_fits_what_codex_keeps(daemon):
+    daemon().save_all([f"{at} " + "毎朝六時に庭の水やりをする。" * 20 for at in range(40)], pinned=True)
+    assert 7_000 < len(hook({"hook_event_name": "SessionStart"}).encode()) <= 10_000

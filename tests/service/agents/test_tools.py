@@ -1,5 +1,6 @@
 import json
 import os
+import subprocess
 from contextlib import asynccontextmanager
 
 import anyio
@@ -10,6 +11,8 @@ from mcp.client.streamable_http import streamable_http_client
 
 from hmr.connection import Connection
 from service.agents import compact
+from service.agents.stdio import LISTING
+from service.agents.tools import listing
 from tests.support.api import contents, values
 from tests.support.cli import hmr
 from tests.support.daemon import HMR
@@ -115,6 +118,21 @@ def test_two_agents_at_once_lose_nothing(daemon):
 
     anyio.run(run)
     assert api.health()["total_memories"] == 50
+
+
+def test_the_saved_listing_is_current():
+    assert LISTING.read_text("utf-8") == listing(), "Run: python -m service.agents.tools"
+
+
+@pytest.mark.real
+def test_stdio_lists_the_tools_without_the_daemon_or_the_mcp_package():
+    lines = ["not JSON", '{"id": 1, "method": "tools/list"}', '{"id": 2, "method": "sing"}', '{"method": "hum"}']
+    command = [HMR[0], "-X", "importtime", *HMR[1:], "mcp"]
+    done = subprocess.run(command, input="\n".join(lines), capture_output=True, text=True, check=True)
+    replies = {reply["id"]: reply for reply in map(json.loads, done.stdout.splitlines())}
+    assert replies.pop(1)["result"]["tools"] == json.loads(listing())["tools"]
+    assert {id: reply["error"]["code"] for id, reply in replies.items()} == {None: -32700, 2: -32601}
+    assert ("pydantic" in done.stderr, Connection().is_up()) == (False, False)
 
 
 def test_http_needs_the_token_and_no_model(daemon):

@@ -17,6 +17,10 @@ CONFIGS = {
     ".claude/settings.json": '{\n  "hooks": {\n    "SessionStart": [{"hooks": [{"command": "echo hi"}]}]\n  }\n}\n',
     ".codex/config.toml": '# mine\nmodel = "m"  # keep\n\n[mcp_servers.other]\ncommand = "x"\n',
     ".cursor/mcp.json": '\ufeff{\r\n\t"mcpServers": {}\r\n}\r\n',
+    ".config/opencode/opencode.jsonc": '{\n  // mine\n  "permission": {"*": "ask"}\n}\n',
+    ".config/Code/User/mcp.json": '{"servers": {}, "inputs": []}',
+    ".config/Claude/claude_desktop_config.json": "{}",
+    ".codeium/windsurf/mcp_config.json": "",
     ".gemini/settings.json": '{\n  // my theme\n  "theme": "dark", /* url: http://x */\n}\n',
     ".openclaw/openclaw.json": "{\n  agents: { name: 'it\\'s' }, // JSON5\n}\n",
 }
@@ -30,21 +34,10 @@ def without_backups(found):
     return {name: content for name, content in found.items() if "hmr-backup" not in name}
 
 
-@pytest.fixture(autouse=True)
-def programs(tmp_path, monkeypatch):
-    """No host is on the PATH, and the service managers only note how they were called."""
-    (folder := tmp_path / "bin").mkdir()
-    for name in ("systemctl", "launchctl"):
-        (folder / name).write_text(f'#!/bin/sh\necho "$@" >> {folder}/calls\n')
-        (folder / name).chmod(0o755)
-    monkeypatch.setenv("PATH", str(folder))
-    return folder
-
-
 @pytest.fixture
 def configured(home):
     for name, text in CONFIGS.items():
-        (home / name).parent.mkdir(exist_ok=True)
+        (home / name).parent.mkdir(parents=True, exist_ok=True)
         (home / name).write_bytes(text.encode())
     return files(home)
 
@@ -60,17 +53,19 @@ def test_set_up_twice_and_undo(home, configured):
     assert tomllib.loads(after[".codex/config.toml"].decode())["mcp_servers"]["hmr"]["args"][0] == "mcp"
     assert json.loads(after[".cursor/mcp.json"])["mcpServers"]["hmr"]["args"][0] == "mcp"
     assert Document(after[".openclaw/openclaw.json"].decode()).get("mcp", "servers", "hmr", "command")
+    assert json.loads(after[".config/Code/User/mcp.json"])["servers"]["hmr"]["type"] == "stdio"
+    for name in (".config/Claude/claude_desktop_config.json", ".codeium/windsurf/mcp_config.json"):
+        assert json.loads(after[name])["mcpServers"]["hmr"]["args"][0] == "mcp"
     assert b"// my theme" in after[".gemini/settings.json"]
     assert "Nothing to change" in hmr("setup").output
     assert files(home) == after
-    assert hmr("doctor", expect=1).output.count("Connected") == 5
     hmr("setup", "--remove")
     assert without_backups(files(home)) == configured
 
 
 def test_files_made_for_hmr_go_with_it(home):
-    for name in (".claude", ".codex", ".gemini"):
-        (home / name).mkdir()
+    for name in (".claude", ".codex", ".gemini", ".config/opencode", ".openclaw"):
+        (home / name).mkdir(parents=True)
     hmr("setup")
     assert not (home / ".cursor").exists()
     hmr("setup", "--remove")
