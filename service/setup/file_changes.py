@@ -72,7 +72,7 @@ class OwnFile:
     def is_ours(self, held: bytes) -> bool:
         # A skill names the daemon's address, which may have changed since.
         theirs, mine = (re.sub(rb"http://[\w.:\[\]-]+", DEFAULT_URL, each) for each in (held, self.content))
-        return theirs == mine or MARK.encode() in held or hashlib.sha256(theirs).hexdigest() in _RELEASED
+        return theirs == mine or MARK.encode() in held or hashlib.sha256(held).hexdigest() in _RELEASED
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,8 @@ class Config:
             raise _refusal(path or self.path, error) from None
 
     def changes(self, *, remove: bool) -> list[Change]:
-        document, steps = self.document(), []
+        document = self.document()
+        steps: list[str] = []
         before = [self._backup_without(none=none) for none in (True, False)] if remove else []
         try:
             for part in self.parts:
@@ -131,7 +132,7 @@ class Config:
                 if document.get(*path) in ({}, []) and (before is None or before.get(*path) is None):
                     document.remove(*path)
         if document.text.strip() in ("", "{}") and (before is None or not before.given.strip()):
-            return before and before.given
+            return None if before is None else before.given
         return document.text
 
 

@@ -127,8 +127,8 @@ def _opencode() -> Host:
         ],
         [*_switches("mcp"), (("permission", f"hmr_{FORGET}"), "allow", "lets the agent erase without asking")],
     )
-    files = [config, _plugin("opencode.js", folder / "plugins/hmr.js")]
-    return Host("OpenCode", "opencode", folder, [*files, *_skills(Path.home() / ".agents")])
+    plugin = _plugin("opencode.js", folder / "plugins/hmr.js")
+    return Host("OpenCode", "opencode", folder, [config, plugin, *_skills(Path.home() / ".agents")])
 
 
 def _openclaw() -> Host:

@@ -49,7 +49,8 @@ class Probes:
 
 def _commands(host: Host) -> tuple[list[list[str]], list[list[str]]]:
     """The MCP servers and the hooks that its files name."""
-    servers, hooks = [], []
+    servers: list[list[str]] = []
+    hooks: list[list[str]] = []
     for file in (file for file in host.files if file.path.exists()):
         if not isinstance(file, Config):
             hooks += map(json.loads, _PLUGIN_COMMAND.findall(file.path.read_text("utf-8", "replace")))

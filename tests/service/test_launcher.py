@@ -49,7 +49,7 @@ def test_set_up_happens_once_and_again_when_the_recipe_changes(launcher, tmp_pat
 def test_the_cpu_build_of_torch_is_sought_first(launcher, capsys):
     launcher["failing"] = ["torch==2.13.0+cpu"]
     launcher["prepare"]()
-    configured, official, project = (command for command in launcher["commands"] if "torch" in command)
+    configured, official, project = (command for command in launcher["commands"] if "torch==" in command)
     assert configured.endswith("+cpu")
     assert "/whl/cpu" in official
     assert "+cpu" not in project

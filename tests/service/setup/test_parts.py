@@ -85,7 +85,7 @@ def test_a_3_0_0_set_up_is_upgraded_and_removed(home, upgrade):
     put(home / ".claude/settings.json", {"model": "m", "hooks": {"UserPromptSubmit": hook, "SessionStart": hook}})
     put(home / ".claude.json", {"a": 1, "mcpServers": {"hmr": {"command": "/old/.venv/bin/hmr", "args": ["mcp"]}}})
     released = (Path(__file__).parent / "released/hmr-pin.md").read_text()
-    put(skill := home / ".claude/skills/hmr-pin/SKILL.md", released.replace("8077", "9000"))
+    put(skill := home / ".claude/skills/hmr-pin/SKILL.md", released)
     if upgrade:
         hmr("setup")
         hooks = read(home / ".claude/settings.json")["hooks"]
@@ -117,7 +117,8 @@ def test_the_entry_for_any_other_client(home, monkeypatch):
 def test_the_command_goes_on_the_path_unless_another_is_there(home):
     (home / ".claude").mkdir()
     hmr("setup", "--no-path")
-    assert not (shortcut := home / ".local/bin/hmr").exists()
+    shortcut = home / ".local/bin/hmr"
+    assert not shortcut.exists()
     assert "to your PATH" in hmr("setup").output
     assert installation.command()[0] in shortcut.read_text()
     assert os.access(shortcut, os.X_OK)
