@@ -22,9 +22,24 @@ def main():
         def hook(text):
             run(installation.command("hook"), json.dumps({"hook_event_name": "UserPromptSubmit", "prompt": text}))
 
+        def list_tools(_):
+            hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "b", "version": "1"}}
+            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+            with subprocess.Popen(installation.command("mcp"), env=daemon.environment, **pipes) as server:
+                for message in (
+                    {"id": 1, "method": "initialize", "params": hello},
+                    {"method": "notifications/initialized"},
+                    {"id": 2, "method": "tools/list"},
+                ):
+                    print(json.dumps({"jsonrpc": "2.0", **message}), file=server.stdin, flush=True)
+                    reply = "id" in message and server.stdout.readline()
+                server.kill()
+            assert "memory_recall" in reply
+
         actions = {
             "python -c pass": lambda _: run([sys.executable, "-c", "pass"]),
             "hmr hook": hook,
+            "hmr mcp, to tools/list": list_tools,
             "hmr recall": lambda text: run(installation.command("recall", text)),
         }
         times = medians_ms(actions, [question.text for question in stores[0].questions[:40]])

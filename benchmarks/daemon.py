@@ -24,11 +24,10 @@ class Daemon:
         own = {"HMR_STORAGE_PATH": f"{folder}/store", "HMR_KEY_FILE": f"{folder}/key", "HMR_PORT": str(self.port)}
         self.environment = kept | own | {"TZ": "UTC"} | environment
 
-    def start(self):
+    def start(self, command=(sys.executable, "-P", "-m", "service", "serve")):
         """Returns the seconds until /health says ok."""
         began = time.perf_counter()
         with (self.folder / "log").open("ab") as log:
-            command = [sys.executable, "-P", "-m", "service", "serve"]
             self.process = subprocess.Popen(command, env=self.environment, stderr=log)
         self._connection = self.connect()
         self.wait_for(lambda health: health["status"] == "ok")
