@@ -139,8 +139,11 @@ class Client:
     def undo_import(self, request: inputs.UndoImport) -> records.UndoneImport:
         return self._call(records.UndoneImport, "POST /import/undo", request)
 
-    def backup(self) -> records.Backup:
-        return self._call(records.Backup, "POST /backup")
+    def forget(self, request: inputs.Forget) -> records.Forgotten:
+        return self._call(records.Forgotten, "POST /forget", request)
+
+    def backup(self, request: inputs.TakeBackup | None = None) -> records.Backup:
+        return self._call(records.Backup, "POST /backup", request)
 
     def _call(self, shape: type[Reply], route: str, request: inputs.Input | None = None, id: str = "") -> Reply:
         method, path = route.split()

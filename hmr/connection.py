@@ -23,6 +23,8 @@ class Connection:
             self._address = urlsplit(self.url).hostname or "", urlsplit(self.url).port or 80
         except ValueError:
             raise BadInput(f"{self.url} is not an address. Check HMR_HOST and HMR_PORT.") from None
+        if urlsplit(self.url).scheme != "http" or not self._address[0]:
+            raise BadInput(f"{self.url} is not the daemon's address. It speaks plain HTTP: http://127.0.0.1:8077")
         token = token or os.environ.get("HMR_TOKEN")
         self._headers = {"Host": urlsplit(self.url).netloc}
         if token:

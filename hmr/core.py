@@ -18,7 +18,7 @@ from hmr.jobs import Runner
 from hmr.models.choice import choose_embedder
 from hmr.models.embedder import Embedder
 from hmr.models.on_demand import OnDemand
-from hmr.operations import consolidate, edit, erase, export, projects, save, tasks
+from hmr.operations import consolidate, edit, erase, export, forget, projects, save, tasks
 from hmr.operations.answer import Answerer
 from hmr.operations.backup import Backups
 from hmr.operations.embed import Indexer
@@ -201,6 +201,10 @@ class MemoryStore:
         """Erase a memory, its versions and its facts for good."""
         return erase.erase(self._writer, memory_id)
 
+    def forget(self, request: inputs.Forget) -> records.Forgotten:
+        """Count what matches the filters. With `confirm`, erase it for good."""
+        return forget.forget(self._reader, self._writer, self._jobs.give_way, request)
+
     def save_fact(self, request: inputs.SaveFact) -> records.SavedFact:
         """Give a slot a value, closing the period of the one before."""
         with self._jobs.serving():
@@ -314,9 +318,9 @@ class MemoryStore:
             return records.Imports(imports=imports.newest(timeline.db))
 
     def undo_import(self, request: inputs.UndoImport) -> records.UndoneImport:
-        """Erase what an import brought in, by default the last."""
-        return erase.undo_import(self._writer, self._jobs.give_way, request)
+        """Erase what an import brought in, by default the last, unless the user has since made it their own."""
+        return forget.undo_import(self._writer, self._jobs.give_way, request)
 
-    def backup(self) -> records.Backup:
+    def backup(self, request: inputs.TakeBackup | None = None) -> records.Backup:
         """Write a consistent copy, under the store's key, into its folder of backups."""
-        return self._backups.take()
+        return self._backups.take(alone=bool(request and request.replace_all))

@@ -364,3 +364,29 @@ class Import(Input):
 
 class UndoImport(Input):
     import_id: Label = None
+
+
+class Forget(Input):
+    """What matches every filter. Without `confirm` it is only counted."""
+
+    # A filter that was misspelt or blank would otherwise widen what is erased.
+    model_config = ConfigDict(extra="forbid")
+
+    project: Text | None = None
+    source: Text | None = None
+    import_id: Text | None = None
+    session: Value | None = None
+    status: Status | None = None
+    before: Time | None = None
+    confirm: bool = False
+    expect: int | None = Field(default=None, ge=0)
+
+    @model_validator(mode="after")
+    def _has_a_filter(self) -> Self:
+        if not any((self.project, self.source, self.import_id, self.session, self.status, self.before)):
+            raise ValueError("give at least one of project, source, import_id, session, status and before")
+        return self
+
+
+class TakeBackup(Input):
+    replace_all: bool = False

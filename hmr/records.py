@@ -89,7 +89,7 @@ class Edited(Warned, Memory):
 
 
 class Related(Record):
-    """A near memory that still holds. `content` is its opening."""
+    """A glimpse of a memory. `content` is its opening."""
 
     id: str
     content: str
@@ -313,6 +313,15 @@ class UndoneImport(Warned):
     import_id: str
     memories: int
     states: int
+
+
+class Forgotten(Warned):
+    erased: bool
+    memories: int
+    states: int
+    spared: int
+    """The immutable memories that match too."""
+    samples: list[Related]
 
 
 class Backup(Warned):

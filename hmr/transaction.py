@@ -47,7 +47,7 @@ class Writer:
     def __init__(self, connections: Connections, index: SearchIndex, reader: Reader, wake: Callable[..., None]) -> None:
         self._db, self._index, self._shared, self._wake = connections.writer, index, reader.shared, wake
         self._connections, self._slots = connections, Slots()
-        self.clock = reader.clock
+        self.clock, self.path = reader.clock, connections.path
         self.lock = threading.RLock()
         """Taken before the index's lock, never after."""
         self.log_has_traces = False
@@ -80,6 +80,11 @@ class Writer:
             if self.log_has_traces:
                 self._wake("log")
             return not self.log_has_traces
+
+    def shrink(self) -> None:
+        """Writes the database afresh without its empty room. Reads go on meanwhile."""
+        with self.lock:
+            self._db.vacuum()
 
     def tend_log(self) -> float | None:
         """The background job that empties the log once the long read has ended."""

@@ -6,6 +6,7 @@ from hmr.extraction.frames import BECOME, END
 from hmr.extraction.protocols import Verdict
 from hmr.extraction.statements import Statement
 from hmr.extraction.vocabulary import KIND_GROUPS, KINDS, MEASURED, NOUNS, VERBS, scope_of
+from hmr.store import reasons
 
 _WHEN = ("day", "time", "date")
 
@@ -20,16 +21,16 @@ def _verdict(old: Statement, new: Statement) -> Verdict | None:
     if new.adding:
         return None
     if _names_as_former(old, new):
-        return Verdict("replaces", f"it names “{old.value}” as what was replaced")
+        return Verdict("replaces", reasons.FORMER)
     if _takes_charge(old, new):
-        return Verdict("replaces", f"it puts {new.subject} in place of {old.subject}")
+        return Verdict("replaces", reasons.IN_CHARGE)
     if old.negated != new.negated:
-        sure, reason = _denial(old, new), "it says the opposite"
+        sure, reason = _denial(old, new), reasons.OPPOSITE
     elif old.negated or _about_different_things(old, new) or _same_value(old, new):
         return None
     else:
         sure = _attribute_rivalry(old, new) if old.attribute or new.attribute else _rivalry(old, new)
-        reason = f"it gives “{new.value}” in place of “{old.value}”"
+        reason = reasons.RIVAL
     return Verdict("replaces", reason) if sure and (new.changed or not (old.one_of_several or old.adding)) else None
 
 

@@ -4,7 +4,7 @@ from hmr.errors import BadInput
 from hmr.facts import verdicts
 from hmr.facts.ledger import Ledger
 from hmr.inputs import Resolution
-from hmr.store import claims, memories, questions
+from hmr.store import claims, memories, questions, reasons
 from hmr.store.claims import Claim, Link
 from hmr.store.questions import QuestionRow
 
@@ -20,7 +20,7 @@ def settle(ledger: Ledger, question: QuestionRow, resolution: Resolution) -> Non
         verdicts.take_back(ledger, question.old, question.new)
     if resolution == "replace" and not question.claim:
         at = memories.get(ledger.db, question.new).valid_from
-        chosen = Link(0, question.old, question.new, at, False, "the user chose the newer one")
+        chosen = Link(0, question.old, question.new, at, False, reasons.CHOSEN)
         for link in links or [chosen]:
             ledger.add(link._replace(pending=False))
     {"replace": _replace, "keep_old": _keep_old, "keep_both": _keep_both}[resolution](ledger, question, waiting)

@@ -7,7 +7,7 @@ from typing import Any
 from hmr.errors import BadInput, Immutable
 from hmr.facts.periods import Effect, Slot, value_of
 from hmr.facts.timeline import Slots, Timeline
-from hmr.store import claims, marks, memories, questions, queues
+from hmr.store import claims, marks, memories, questions, queues, reasons
 from hmr.store.claims import Claim, Link
 from hmr.store.database import Database
 from hmr.store.memories import MemoryRow
@@ -115,7 +115,7 @@ class Ledger:
                 f"supersedes: {old.id} is outside this project, and a project supersedes nothing outside it."
             )
         pending = old.guarded and not confirm
-        self.add(Link(0, old.key, new.key, new.valid_from, pending, "the caller replaced it"))
+        self.add(Link(0, old.key, new.key, new.valid_from, pending, reasons.CALLER))
         if pending:
             questions.add(self.db, "guarded", old.key, new.key, None, self.now)
         return not pending

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 from hmr.facts.periods import Period, Slot, closest, value_of
 from hmr.inputs import Status, Viewpoint
 from hmr.records import SOURCE_CHARS, Citation, Fact, Memory, Question
-from hmr.store import claims, marks, memories, questions
+from hmr.store import claims, marks, memories, questions, reasons
 from hmr.store.claims import NOW, Claim, Link
 from hmr.store.database import Database
 from hmr.store.marks import Mark
@@ -153,7 +153,7 @@ class Timeline:
         start, end = min(each.valid_from for each in held), max(each.valid_to for each in held)
         status, successor, reason = period.status(self.as_of), None, None
         if status == "superseded" and period.successor:
-            successor, reason = period.successor.memory, _new_value(period.successor)
+            successor, reason = period.successor.memory, reasons.citing(reasons.NEW_VALUE, period.successor)
         elif status == "superseded":
             successor, reason = next(
                 ((each.new, each.reason) for each in onward if each.at >= period.valid_to), (None, None)
@@ -243,7 +243,8 @@ class Timeline:
             "valid_to": end_to_datetime(standing.holds_to),
             "status": standing.status,
             "superseded_by": memories.id_of(self.db, standing.successor) if standing.successor else None,
-            "superseded_reason": standing.reason,
+            "superseded_reason": standing.reason
+            and reasons.worded(self.db, standing.reason, row.key, standing.successor or row.key),
             "outdated_by": newer.id if (newer := self.outdated_by(row, standing)) else None,
             "facts": self._facts_of(standing.claims),
         }
@@ -341,7 +342,3 @@ class Timeline:
         nearest = [closest(found, self.as_of) for found in held.values()]
         accepted = [self.fact(each, "superseded" if self.is_hidden(each.claims[0]) else None) for each in nearest]
         return accepted + [self.unaccepted_fact(claim) for claim in stated if claim.state != "accepted"]
-
-
-def _new_value(successor: Claim) -> str:
-    return f"{successor.name} of {successor.subject} became “{opening(successor.value, TITLE_CHARS)}”"

@@ -8,10 +8,9 @@ from hmr.facts.timeline import Timeline
 from hmr.store import claims, marks, questions
 from hmr.store.claims import Link
 from hmr.store.memories import MemoryRow
+from hmr.store.reasons import JUDGED
 from hmr.times import FOREVER
 
-# How the reason of each of the judge's links begins. They are drawn from the words, so an edit takes them back.
-JUDGED = "the judge read a later note as replacing it"
 _MARKS: dict[str, marks.Kind] = {"mark": "outdated", "group": "restated"}
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from hmr.importers import chatgpt, claude, claude_code, legacy_store, mcp_memory, mem0, notes, tables
+from hmr.importers import chatgpt, claude, claude_code, legacy_store, mcp_memory, mem0, notes, own_markdown, tables
 from hmr.importers.items import BadFile, Fields, Item, Options, Problem, Record
 from hmr.importers.json_values import FILLER, LINE_SUFFIXES, read_objects, values_of
 from hmr.importers.sources import Source
@@ -64,6 +64,8 @@ def detect(source: Source, options: Options) -> Format:
         raise Unrecognised("is empty.")
     if len(_CONTROL.findall(head)) > 2 + len(head) // 50 or head.startswith("%PDF"):
         raise Unrecognised("is not text. Unpack it, or save it as text, CSV or JSON.")
+    if own_markdown.recognises(head):
+        return Format("HMR export as Markdown", own_markdown.read)
     # A note may well begin with a fenced example of JSON.
     start = head if source.suffix in notes.SUFFIXES else FILLER.sub("", head, count=1)
     if source.suffix in JSON_SUFFIXES or _JSON_START.match(start):

@@ -33,10 +33,10 @@ class Backups:
         self._copying = threading.Lock()
         self._look_at = time.monotonic() + AFTER_START_SECONDS
 
-    def take(self, kind: backups.Kind = "manual", keep: int | None = None) -> Backup:
+    def take(self, kind: backups.Kind = "manual", keep: int | None = None, *, alone: bool = False) -> Backup:
         try:
             with self._copying:
-                path = backups.take(self._database, self._key, kind, keep)
+                path = backups.take(self._database, self._key, kind, keep, alone=alone)
         except Damaged:
             self._damaged.set()  # A backup reads every row, so it may be the first to know.
             raise
@@ -84,6 +84,6 @@ class Backups:
     def _remove(self, ledger: Ledger, ids: list[str]) -> None:
         for each in ids:
             states.erase(ledger.db, each)
-            if row := memories.with_id(ledger.db, each):
-                erase.unravel(ledger, row)
+        erase.unravel(ledger, [row for each in ids if (row := memories.with_id(ledger.db, each))])
+        imports.unlabel_emptied(ledger.db)
         ledger.restate()

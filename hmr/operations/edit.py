@@ -11,7 +11,7 @@ from hmr.inputs import Patch, Replace
 from hmr.operations.pipeline import Draft, Pipeline, is_found_otherwise, masked, split
 from hmr.operations.supersede import says_only_its_facts
 from hmr.records import Edited
-from hmr.store import claims, memories
+from hmr.store import claims, imports, memories
 from hmr.store.memories import MemoryRow
 from hmr.text.masking import Masker
 from hmr.times import FOREVER
@@ -50,6 +50,7 @@ def edit(reader: Reader, pipeline: Pipeline, memory_id: str, patch: Patch) -> Ed
             if memories.find(ledger.db, memory_id) != old:
                 continue  # Someone else edited it while the new text was being embedded.
             new = ledger.revise_memory(old, **new._asdict())
+            imports.adopt(ledger.db, new.key)
             if old.differs(new, _JUDGED):
                 verdicts.take_back(ledger, new.key)
                 pipeline.queue_for_judge(ledger, draft, new.key)
@@ -65,6 +66,7 @@ def edit(reader: Reader, pipeline: Pipeline, memory_id: str, patch: Patch) -> Ed
 def restore(writer: Writer, memory_id: str) -> Edited:
     with writer.transaction() as ledger:
         verdicts.confirm(ledger, row := memories.find(ledger.db, memory_id))
+        imports.adopt(ledger.db, row.key)
         return _reply(ledger, row, [])
 
 

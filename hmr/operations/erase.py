@@ -1,12 +1,13 @@
-"""Erases a memory or a whole import, leaving the store as if it had never been saved."""
+"""Erases memories, leaving the store as if they had never been saved."""
 
-from collections.abc import Callable
+from collections.abc import Iterable
 
+from hmr.extraction.rule_extractor import RuleExtractor
 from hmr.facts import answers
 from hmr.facts.ledger import Ledger, require_mutable
-from hmr.inputs import UndoImport
-from hmr.records import Deleted, UndoneImport
-from hmr.store import claims, imports, memories, questions, queues
+from hmr.operations import supersede
+from hmr.records import Deleted
+from hmr.store import backups, claims, imports, memories, passages, questions, queues, reasons
 from hmr.store.claims import Claim, Link
 from hmr.store.memories import MemoryRow
 from hmr.times import FOREVER
@@ -22,34 +23,9 @@ def erase(writer: Writer, memory_id: str) -> Deleted:
         require_mutable(row)
         timeline = ledger.timeline()
         reply = Deleted(**timeline.fields(row, timeline.standing(row)))
-        unravel(ledger, row)
-        erase_from_backups(ledger, [row.id])
+        erase_everywhere(ledger, [row])
     reply.warnings += clear_traces(writer)
     return reply
-
-
-def undo_import(writer: Writer, give_way: Callable[[], None], request: UndoImport) -> UndoneImport:
-    """It goes a few memories a commit. If it is interrupted, calling it again finishes it."""
-    count = 0
-    with writer.turn() as timeline:
-        db = timeline.db
-        run = imports.find(db, request.import_id)
-        import_id = str(imports.id_of(db, run))
-    while True:
-        give_way()
-        with writer.transaction() as ledger:
-            if not (rows := [memories.get(db, key) for key in imports.erasable(db, run, LOT)]):
-                erase_from_backups(ledger, states := imports.erase_states(db, run))
-                kept = imports.size(db, run)
-                imports.remove(db, run)
-                break
-            for row in rows:
-                unravel(ledger, row)
-            erase_from_backups(ledger, [row.id for row in rows])
-        count += len(rows)
-    warnings = [f"{kept} of its memories were made immutable afterwards, and stay."] if kept else []
-    warnings += request.notices() + clear_traces(writer)
-    return UndoneImport(import_id=import_id, memories=count, states=len(states), warnings=warnings)
 
 
 def expire_captured(reader: Reader, writer: Writer) -> float:
@@ -58,18 +34,45 @@ def expire_captured(reader: Reader, writer: Writer) -> float:
         if not memories.expired(timeline.db, timeline.as_of, 1):
             return EXPIRY_SECONDS
     with writer.transaction() as ledger:
-        for row in memories.expired(ledger.db, ledger.now, LOT):
-            if row.pinned or row.guarded:
-                ledger.revise_memory(row, valid_to=FOREVER)
-            else:
-                unravel(ledger, row)
-                erase_from_backups(ledger, [row.id])
+        rows = memories.expired(ledger.db, ledger.now, LOT)
+        for row in (row for row in rows if row.pinned or row.guarded):
+            ledger.revise_memory(row, valid_to=FOREVER)
+        erase_everywhere(ledger, [row for row in rows if not (row.pinned or row.guarded)])
     clear_traces(writer)
     return 0
 
 
-def unravel(ledger: Ledger, row: MemoryRow) -> None:
+def erase_everywhere(ledger: Ledger, rows: list[MemoryRow]) -> None:
+    unravel(ledger, rows)
+    erase_from_backups(ledger, [row.id for row in rows])
+
+
+def unravel(ledger: Ledger, rows: list[MemoryRow]) -> None:
     """This also runs on backups, so it has to work on the schema of the release before."""
+    slots = {claim.slot for row in rows for claim in claims.ever_of(ledger.db, row.key)}
+    with passages.erasing(ledger.db, [row.key for row in rows]):
+        for row in rows:
+            _take_out(ledger, row)
+    _give_back_labels(ledger, slots)
+
+
+def erase_from_backups(ledger: Ledger, ids: list[str]) -> None:
+    imports.unlabel_emptied(ledger.db)
+    queues.add_erased(ledger.db, ids)
+    ledger.jobs_to_wake.add("backups")
+
+
+def clear_traces(writer: Writer) -> list[str]:
+    """Returns warnings of those that remain."""
+    warnings = []
+    if not writer.empty_log():
+        warnings.append("Erased, but a running export or backup keeps a trace in the database's log until it ends.")
+    if backups.of_kinds(writer.path, "manual", "replaced"):
+        warnings.append("Backups that you took may still hold it. `hmr backup --replace-all` leaves only a fresh one.")
+    return warnings
+
+
+def _take_out(ledger: Ledger, row: MemoryRow) -> None:
     db = ledger.db
     links = claims.links_of(db, row.key)
     records: list[Claim | Link] = [*links, *claims.of_memory(db, row.key), *claims.corrected_by(db, row.key)]
@@ -83,18 +86,33 @@ def unravel(ledger: Ledger, row: MemoryRow) -> None:
     for onward in [link for link in links if link.old == row.key and not link.pending][:1]:
         for link in links:
             if link.new == row.key and not link.pending and link.old != onward.new:
-                ledger.add(onward._replace(old=link.old, claim=link.claim))
+                ledger.add(onward._replace(old=link.old, claim=link.claim, reason=reasons.UNSTATED))
     for question in waiting:
         answers.withdraw(ledger, question)
 
 
-def erase_from_backups(ledger: Ledger, ids: list[str]) -> None:
-    queues.add_erased(ledger.db, ids)
-    ledger.jobs_to_wake.add("backups")
+def _give_back_labels(ledger: Ledger, slots: Iterable[str]) -> None:
+    """An extracted claim joins the slot of what it changes, and takes its names. They may be the erased words."""
+    for slot in slots:
+        left = claims.ever_in(ledger.db, slot)
+        if (
+            left
+            and all(claim.origin == "rules" for claim in left)
+            and (own := _own_labels(ledger, left[0])).slot != slot
+        ):
+            for claim in (*left, own):
+                ledger.watch(claim)
+            claims.relabel(ledger.db, slot, own)
 
 
-def clear_traces(writer: Writer) -> list[str]:
-    """Returns warnings."""
-    if writer.empty_log():
-        return []
-    return ["Erased, but a running export or backup keeps a trace in the database's log until it ends."]
+def _own_labels(ledger: Ledger, claim: Claim) -> Claim:
+    """The slot that its own memory gives it. If today's rules don't read it so, one with no words of anyone's."""
+    names: tuple[str, str | None, str] = "user", None, claim.kind or "note"
+    for row in reversed(memories.versions(ledger.db, memories.get(ledger.db, claim.memory))):
+        statements = RuleExtractor().extract(supersede.note_of(row)).statements if claim.quote in row.content else []
+        if statement := next((each for each in statements if supersede.is_source_of(each, claim)), None):
+            own = supersede.in_own_slot(ledger.now, row, statement)
+            names = ledger.timeline().subject(own.subject), own.namespace, own.name
+            break
+    subject, namespace, name = names
+    return claim._replace(subject=subject, namespace=namespace, name=name, slot=claims.slot_of(*names, claim.project))

@@ -18,7 +18,7 @@ from hmr.transaction import Reader, Writer
 CHUNK_BYTES = 32_000
 COLUMNS = (
     *("id", "occurred_at", "content", "status", "type", "tier", "pinned", "namespace", "project"),
-    *("speaker", "session", "source", "tags", "valid_from", "valid_to"),
+    *("speaker", "session", "source", "tags", "valid_from", "valid_to", "trusted", "immutable"),
 )
 _MARKUP = re.compile(r"[\\`*\[\]<>&#|~]|(?<!\w)_|_(?!\w)")
 
@@ -49,7 +49,8 @@ def _as_json_lines(timeline: Timeline) -> Iterator[str]:
 def _as_csv(timeline: Timeline) -> Iterator[str]:
     yield "\ufeff" + _row(list(COLUMNS))  # Without the mark, Excel misreads UTF-8.
     for memory in map(timeline.memory, memories.every(timeline.db)):
-        fields = memory.model_dump(mode="json") | {"tags": ", ".join(memory.tags), "pinned": json.dumps(memory.pinned)}
+        flags = {name: json.dumps(getattr(memory, name)) for name in ("pinned", "trusted", "immutable")}
+        fields = memory.model_dump(mode="json") | {"tags": ", ".join(memory.tags)} | flags
         yield _row([fields[name] or "" for name in COLUMNS])
 
 

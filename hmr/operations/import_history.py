@@ -6,7 +6,7 @@ from hmr.errors import BadInput
 from hmr.facts import named_facts
 from hmr.facts.ledger import Ledger
 from hmr.operations.pipeline import Draft, Pipeline, is_found_otherwise
-from hmr.store import actions, claims, export_lines, imports, marks, memories, questions, repositories, states
+from hmr.store import actions, claims, export_lines, imports, marks, memories, questions, reasons, repositories, states
 from hmr.store.claims import Claim, Link
 from hmr.store.database import Database
 from hmr.text.words import find_value
@@ -40,7 +40,7 @@ def history(line: export_lines.History, ledger: Ledger, run: int) -> bool:
         return _believe(ledger, _claim(db, line), line)
     if isinstance(line, export_lines.LinkLine):
         link = Link(0, *_pair(db, line), line.at, line.pending, line.reason, line.claim)
-        return _believe(ledger, link, line)
+        return _believe(ledger, link._replace(reason=reasons.to_store(db, link)), line)
     if isinstance(line, export_lines.QuestionLine):
         question = questions.QuestionRow(line.id, line.kind, *_pair(db, line), line.claim, line.resolution)
         return questions.put(db, question, line.known_from, line.known_to)

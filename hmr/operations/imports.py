@@ -37,7 +37,7 @@ _CLOCKED = ("recorded_at", "known_from", "known_to")
 # A fact's quote is left out: it has to match its memory, which is masked.
 _FREE_TEXT = (
     *("content", "title", "summary", "tags", "metadata", "namespace", "project", "source", "speaker", "session"),
-    *("subject", "key", "value", "reason", "goal", "plan", "context"),
+    *("subject", "key", "value", "goal", "plan", "context"),
 )
 
 

@@ -16,7 +16,7 @@ from hmr.inputs import MAX_CONTENT, Ingest, SaveFact, StatedFact
 from hmr.operations.pipeline import RULE_FAULTS, Draft, Pipeline, draft_of
 from hmr.operations.supersede import note_of
 from hmr.records import Fact, Saved, SavedFact
-from hmr.store import claims, memories, questions
+from hmr.store import claims, imports, memories, questions
 from hmr.store.claims import Claim
 from hmr.store.database import Database
 from hmr.store.memories import MemoryRow
@@ -233,6 +233,7 @@ def original_of(timeline: Timeline, request: Ingest, row: MemoryRow, stated: lis
 
 def _say_again(ledger: Ledger, original: MemoryRow, row: MemoryRow, request: Ingest) -> list[str]:
     """Keep what the repeat adds in weight, and warn of what it would have overwritten."""
+    imports.adopt(ledger.db, original.key)
     if not original.immutable:
         given = request.model_fields_set
         tags = list(dict.fromkeys(json.loads(original.tags) + json.loads(row.tags)))

@@ -22,7 +22,7 @@ from hmr.index.embedding import Embedding
 from hmr.index.search_index import SearchIndex
 from hmr.index.vectors import NearestSearch, similarity
 from hmr.models.network import Floats
-from hmr.store import claims, memories, questions, queues
+from hmr.store import claims, memories, questions, queues, reasons
 from hmr.store.claims import Claim, Link
 from hmr.store.database import Database
 from hmr.store.memories import MemoryRow
@@ -144,7 +144,7 @@ class Comparer:
             row = memories.get(db, key)
             statements = self._statements_of(db, row) if any(claim.origin == "rules" for claim in stated) else []
             for claim in stated:
-                sources = (each for each in statements if claim.origin == "rules" and _is_source_of(each, claim))
+                sources = (each for each in statements if claim.origin == "rules" and is_source_of(each, claim))
                 yield Said(row, claim, next(sources, None) or of_claim(claim))
 
     def _statements_of(self, db: Database, row: MemoryRow) -> list[Statement]:
@@ -199,8 +199,7 @@ def _can_meet(one: Said, other: Said) -> bool:
 
 def _claim_for(timeline: Timeline, row: MemoryRow, statement: Statement) -> Claim:
     """It goes in the slot where named facts about the same thing already are."""
-    namespace = statement.attribute.namespace if statement.attribute else row.namespace
-    claim = new_claim(timeline.as_of, row, statement.subject, namespace, statement.key, statement.value)._replace(
+    claim = in_own_slot(timeline.as_of, row, statement)._replace(
         origin="rules",
         kind=statement.kind,
         many=not statement.single,
@@ -214,6 +213,11 @@ def _claim_for(timeline: Timeline, row: MemoryRow, statement: Statement) -> Clai
         if said < known or (known < said and not statement.changed):
             claim = claim._replace(many=True)  # "Leeds" and "Leeds, England" are both true.
     return claim
+
+
+def in_own_slot(now: int, row: MemoryRow, statement: Statement) -> Claim:
+    namespace = statement.attribute.namespace if statement.attribute else row.namespace
+    return new_claim(now, row, statement.subject, namespace, statement.key, statement.value)
 
 
 def _start(row: MemoryRow, statement: Statement) -> int:
@@ -230,7 +234,7 @@ def _moved_beside(claim: Claim, other: Claim) -> Claim:
     )
 
 
-def _is_source_of(statement: Statement, claim: Claim) -> bool:
+def is_source_of(statement: Statement, claim: Claim) -> bool:
     return statement.span[0] == claim.start and statement.value.casefold() in claim.value.casefold()
 
 
@@ -294,7 +298,7 @@ def _replace(ledger: Ledger, finding: Finding) -> bool:
             # Every earlier telling of the same value ends with it.
             for claim in period.claims:
                 if claim.valid_from <= at and claim.memory != later.row.key:
-                    _link(ledger, claim, later.row, at, verdict.reason)
+                    _link(ledger, claim, later.row, at, reasons.citing(verdict.reason, later.claim, claim))
             return True
     return False
 

@@ -3,7 +3,7 @@
 import shutil
 import time
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from hmr.errors import DiskFull
 from hmr.records import Backup
@@ -33,14 +33,17 @@ def new_path(database: Path, kind: Kind) -> Path:
     return folder / f"{max(numbers, default=0) + 1:05}-{time.strftime('%Y-%m-%d')}-{kind}.db"
 
 
-def take(database: Path, key: Key | None, kind: Kind, keep: int | None = None) -> Path:
-    """With `keep`, older ones of its kind are removed once it is whole."""
+def take(database: Path, key: Key | None, kind: Kind, keep: int | None = None, *, alone: bool = False) -> Path:
+    """Once it is whole, `keep` removes older ones of its kind, and `alone` all others."""
     for leftover in folder_of(database).glob("*.part"):
         leftover.unlink()
     if shutil.disk_usage(database.parent).free < database.stat().st_size + SPARE_BYTES * (kind == "daily"):
         raise DiskFull(f"There is no room for a backup of {database}. Make room and try again.")
     connections.copy(database, key, path := new_path(database, kind), key)
     for old in of_kinds(database, kind)[:-keep] if keep else ():
+        old.unlink()
+    for old in set(of_kinds(database, *get_args(Kind))) - {path} if alone else ():
+        Path(f"{old}-wal").unlink(missing_ok=True)
         old.unlink()
     return path
 

@@ -41,6 +41,7 @@ class Link(NamedTuple):
     at: int
     pending: bool
     reason: str
+    """One of those in reasons.py."""
     claim: str | None = None
     """The id of the one claim replaced, or None for the whole memory."""
 
@@ -151,6 +152,27 @@ def recent_keys(db: Database, project: str | None, limit: int) -> list[str]:
 
 def of_memory(db: Database, memory: int, known_at: int = NOW) -> list[Claim]:
     return _claims(db, "memory", memory, known_at)
+
+
+def ever_of(db: Database, memory: int) -> list[Claim]:
+    """Those that are no longer believed too."""
+    return [Claim(*row) for row in db.rows(f"{_CLAIMS} WHERE memory = ? ORDER BY key", [memory])]
+
+
+def ever_in(db: Database, slot: str) -> list[Claim]:
+    return [Claim(*row) for row in db.rows(f"{_CLAIMS} WHERE slot = ? ORDER BY key", [slot])]
+
+
+def with_id(db: Database, claim_id: str, memory: int, other: int) -> Claim | None:
+    """As it last stood, in either of two memories."""
+    sql = f"{_CLAIMS} WHERE memory IN (?, ?) AND id = ? ORDER BY key DESC LIMIT 1"
+    return next((Claim(*row) for row in db.rows(sql, [memory, other, claim_id])), None)
+
+
+def relabel(db: Database, slot: str, like: Claim) -> None:
+    """Not an edit: it is as if the slot had always had the names of `like`."""
+    sql = "UPDATE claims SET slot = ?, subject = ?, namespace = ?, name = ? WHERE slot = ?"
+    db.run(sql, [like.slot, like.subject, like.namespace, like.name, slot])
 
 
 def corrected_by(db: Database, memory: int) -> list[Claim]:

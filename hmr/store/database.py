@@ -110,6 +110,10 @@ class Database:
             mode = "TRUNCATE" if truncate else "PASSIVE"
             return not (self.damaged.is_set() or self.value(f"PRAGMA wal_checkpoint({mode})"))
 
+    def vacuum(self) -> None:
+        with self.explained(writing=True):
+            self.run("VACUUM")
+
     def trim_log(self) -> None:
         """Call it after a commit. That is safe in the log already, so a disk too full for this costs nothing."""
         with suppress(DiskFull, FileNotFoundError):

@@ -15,7 +15,7 @@ from hmr.errors import BadInput
 from hmr.inputs import Confidence, Ingest, Label, Mark, MemoryType, Name, Object, SaveState, Text, Tier, Time
 from hmr.parsing import validated
 from hmr.records import SOURCE_CHARS, ActionKind
-from hmr.store import imports, marks, memories, states
+from hmr.store import imports, marks, memories, reasons, states
 from hmr.store.claims import ClaimState
 from hmr.store.database import Database
 from hmr.store.memories import MemoryRow
@@ -250,11 +250,17 @@ def every_line(db: Database, now: int) -> Iterator[BaseModel]:
     for kind, source in _TABLES:
         names = [name for name in kind.model_fields if name != "record"]
         for lot in db.stream(f"SELECT {', '.join(map(_column, names))} FROM {source}"):
-            yield from (_line(kind, dict(zip(names, row, strict=True))) for row in lot)
+            lines = (_line(kind, dict(zip(names, row, strict=True))) for row in lot)
+            yield from (_worded(db, line) if isinstance(line, LinkLine) else line for line in lines)
     for key in states.keys(db):
         yield StateLine(**dict(states.get(db, key)))
         yield from (EarlierState(**state.model_dump(exclude={"finished_at"})) for state in states.earlier(db, key))
     yield End()
+
+
+def _worded(db: Database, line: LinkLine) -> LinkLine:
+    old, new = (memories.find(db, id).key for id in (line.old, line.new))
+    return line.model_copy(update={"reason": reasons.worded(db, line.reason, old, new)})
 
 
 def _column(name: str) -> str:

@@ -16,6 +16,7 @@ from hmr.store.connections import PLAIN_HEADER, Connections, configure, connect,
 from hmr.store.database import WAY_BACK, explain
 from hmr.store.files import make_private_folder, replacing
 from hmr.store.keys import Key, key_for_new_store, keys_to_try
+from hmr.store.leftovers import finish_restore, remove_leftovers
 from hmr.store.migrations import known_steps, migrations
 
 log = logging.getLogger(__name__)
@@ -31,6 +32,7 @@ def open_folder(settings: Settings) -> Iterator[Connections]:
         with opening(path):
             stack.enter_context(owning(settings.storage_path))
             key = checked_key(path, settings) if path.exists() else _create(path, settings)
+            remove_leftovers(path)
             _warn_of(key, settings)
             _write_owner(settings)
             connections = stack.enter_context(closing(Connections(path, key)))
@@ -69,6 +71,7 @@ def owning(folder: Path) -> Iterator[None]:
             f"The store in {folder} is already in use by {owner}. Use that one, or stop it first with `hmr stop`."
         ) from None
     try:
+        finish_restore(folder / DATABASE)
         yield
     finally:
         lock.release()

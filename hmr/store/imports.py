@@ -74,19 +74,27 @@ def holds_over(db: Database, key: int | None, count: int) -> bool:
     return bool(db.value("SELECT 1 FROM imported WHERE import = ? LIMIT 1 OFFSET ?", [key, count]))
 
 
-def erasable(db: Database, key: int, limit: int) -> list[int]:
-    """Its latest memories, apart from those that were made immutable afterwards."""
-    sql = """SELECT memory FROM imported CROSS JOIN imports i ON i.key = import CROSS JOIN memories m ON m.key = memory
-             WHERE import = ? AND NOT (immutable AND known_from > max(recorded_at, started_at))
-             ORDER BY imported.rowid DESC LIMIT ?"""
-    return db.column(sql, [key, limit])
+def memories_of(db: Database, key: int, *, adopted: bool) -> list[int]:
+    """With `adopted`, also those that the user has made their own."""
+    return db.column("SELECT memory FROM imported WHERE import = ? AND memory AND adopted <= ?", [key, adopted])
 
 
-def erase_states(db: Database, key: int) -> list[str]:
-    """Returns their ids."""
-    return db.column(
-        "DELETE FROM states WHERE key IN (SELECT state FROM imported WHERE import = ?) RETURNING id", [key]
-    )
+def states_of(db: Database, key: int) -> list[int]:
+    return db.column("SELECT state FROM imported WHERE import = ? AND state", [key])
+
+
+def adopt(db: Database, memory: int) -> None:
+    """The user has saved, pinned or edited it. Its row stays, so that the line doesn't come in again."""
+    db.run("UPDATE imported SET adopted = 1 WHERE memory = ? AND NOT adopted", [memory])
+
+
+def is_adopted(db: Database, memory: int) -> bool:
+    return bool(db.value("SELECT adopted FROM imported WHERE memory = ?", [memory]))
+
+
+def unlabel_emptied(db: Database) -> None:
+    """A label can tell as much as a memory. The import stays, or undoing the last would reach the one before."""
+    db.run("UPDATE imports SET label = NULL WHERE NOT EXISTS (SELECT 1 FROM imported WHERE import = key)")
 
 
 def release_state(db: Database, state: int) -> None:

@@ -16,6 +16,7 @@ from hmr.store import backups, connections, keys
 from hmr.store.files import replace
 from hmr.store.folder import DATABASE, INDEX, checked_key, opening, owning
 from hmr.store.keys import Key
+from hmr.store.leftovers import RESTORED, RESTORING, SET_ASIDE, finish_restore
 
 
 class Checked(NamedTuple):
@@ -43,10 +44,10 @@ def present_key(settings: Settings) -> Key | None:
         return checked_key(database, settings)
 
 
-def back_up(settings: Settings) -> Backup:
+def back_up(settings: Settings, *, alone: bool = False) -> Backup:
     with opening(database := database_of(settings)), owning(settings.storage_path):
         key = checked_key(database, settings)
-        return backups.described(backups.take(database, key, "manual"), key)
+        return backups.described(backups.take(database, key, "manual", alone=alone), key)
 
 
 def newest_backup(settings: Settings) -> Path:
@@ -81,14 +82,15 @@ def check_backup(settings: Settings, path: Path, key_file: Path | None) -> Check
 def restore(settings: Settings, backup: Checked) -> Path | None:
     """Returns where the database that it replaced now is."""
     database = settings.storage_path / DATABASE
-    incoming = database.with_name("restored.db")
     with opening(database), owning(settings.storage_path):
         wants_key = backup.key or settings.encryption
         key = keys.key_for_new_store(settings) if wants_key else None
+        incoming = database.with_name(RESTORING)
         connections.copy(backup.path, backup.key, incoming, key, connections.untouched(backup.path))
         kept = _set_aside(database)
         (settings.storage_path / INDEX).unlink(missing_ok=True)
-        replace(incoming, database)
+        replace(incoming, database.with_name(RESTORED))
+        finish_restore(database)
     return kept
 
 
@@ -132,14 +134,14 @@ def _encrypt_again(path: Path, old: Key | None, new: Key) -> None:
 
 
 def _set_aside(database: Path) -> Path | None:
-    """Keeps it byte for byte, with its log. Its name stays in place, so a crash never leaves the folder without one."""
+    """Keeps it byte for byte, with its log, under names that `finish_restore` makes final."""
+    for earlier_try in backups.folder_of(database).glob(f"*{SET_ASIDE}"):
+        earlier_try.unlink()
     kept = backups.new_path(database, "replaced")
-    if database.exists():
+    for ending in (ending for ending in ("", "-wal") if Path(f"{database}{ending}").exists()):
+        source, target = Path(f"{database}{ending}"), Path(f"{kept}{ending}{SET_ASIDE}")
         try:
-            kept.hardlink_to(database)
+            target.hardlink_to(source)
         except OSError:  # Not every file system has links.
-            shutil.copy2(database, kept)
-    if (log := Path(f"{database}-wal")).exists():
-        replace(log, Path(f"{kept}-wal"))
-    Path(f"{database}-shm").unlink(missing_ok=True)
-    return kept if kept.exists() else None
+            shutil.copy2(source, target)
+    return kept if database.exists() else None

@@ -72,8 +72,6 @@ class MemoryRow(NamedTuple):
         return any(getattr(self, name) != getattr(other, name) for name in names)
 
 
-# FTS5 indexes about this many passages afresh in the time that it takes to erase one in place.
-_REBUILDS_PER_ERASURE = 50
 _MOST_TELLINGS = 100
 _SELECT = f"SELECT {', '.join(MemoryRow._fields)} FROM memories"
 _ASSIGNMENTS = ", ".join(f"{name} = :{name}" for name in (*MemoryRow._fields[2:], "digest"))
@@ -91,14 +89,8 @@ def revise(db: Database, old: MemoryRow, new: MemoryRow) -> None:
 
 
 def erase(db: Database, key: int) -> None:
-    passages = db.value("SELECT count(*) FROM passages WHERE memory = ?", [key])
-    rebuild = passages > _REBUILDS_PER_ERASURE and passages * _REBUILDS_PER_ERASURE > db.table("passages").count
-    if rebuild:
-        db.run("INSERT INTO keywords (keywords, rank) VALUES ('secure-delete', 0)")
+    """Call it inside `passages.erasing`."""
     db.run("DELETE FROM memories WHERE key = ?", [key])
-    if rebuild:
-        db.run("INSERT INTO keywords (keywords) VALUES ('rebuild')")
-        db.run("INSERT INTO keywords (keywords, rank) VALUES ('secure-delete', 1)")
 
 
 def get(db: Database, key: int, known_at: int = FOREVER) -> MemoryRow:
@@ -156,6 +148,20 @@ def with_same_words(db: Database, row: MemoryRow, same: Sequence[str]) -> Iterat
     where = " AND ".join(f"{name} = ?" for name in ("digest", *same))
     values = [getattr(row, name) for name in ("digest", *same)]
     return (get(db, key) for key in db.column(f"SELECT key FROM memories WHERE {where} ORDER BY key DESC", values))
+
+
+def matching(db: Database, projects: list[str] | None, before: int | None, **equal: str | None) -> list[int]:
+    """The keys of those that have every value given."""
+    given = {name: value for name, value in equal.items() if value is not None}
+    where = [f"{name} = :{name}" for name in given]
+    where += ["project IN (SELECT value FROM json_each(:projects))"] * (projects is not None)
+    where += ["occurred_at < :before"] * (before is not None)
+    sql = f"SELECT key FROM memories WHERE {' AND '.join(where) or 1} ORDER BY key"
+    return db.column(sql, given | {"projects": json.dumps(projects), "before": before})
+
+
+def immutable(db: Database) -> list[int]:
+    return db.column("SELECT key FROM memories WHERE immutable")
 
 
 def short_term(db: Database) -> list[int]:

@@ -5,8 +5,13 @@ in that half-open period; changing it closes the row and adds another.
 """
 
 import secrets
+import threading
+from pathlib import Path
 
 from sqlite_utils import Database, Migrations
+
+from hmr.store import database, reasons
+from hmr.store.claims import Link
 
 migrations = Migrations("hmr")
 
@@ -289,3 +294,20 @@ def tasks_and_repositories(db: Database) -> None:
 
     CREATE INDEX memories_captured ON memories (valid_to) WHERE source = 'hmr capture';
     """)
+
+
+@migrations()
+def adopted_imports(db: Database) -> None:
+    db.executescript("""
+    -- The user has since saved, pinned or edited it, so undoing the import leaves it.
+    ALTER TABLE imported ADD COLUMN adopted INTEGER NOT NULL DEFAULT 0;
+    UPDATE imported SET adopted = 1 FROM memories m, imports i
+    WHERE m.key = memory AND i.key = import AND m.known_from > max(m.recorded_at, i.started_at);
+    """)
+
+
+@migrations()
+def reasons_without_words(db: Database) -> None:
+    store = database.Database(db.conn, Path(), threading.Event())
+    for link in [Link(*row) for row in store.rows("SELECT key, old, new, at, pending, reason, claim FROM links")]:
+        store.run("UPDATE links SET reason = ? WHERE key = ?", [reasons.to_store(store, link), link.key])

@@ -1,7 +1,9 @@
 """Passages, the pieces of a memory that are searched, with their vectors and keywords."""
 
 import json
+from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any, Literal, NamedTuple
 
 from hmr.store import memories
@@ -10,6 +12,10 @@ from hmr.store.memories import MemoryRow
 from hmr.times import FOREVER
 
 VectorTable = Literal["vectors", "next_vectors"]
+# FTS5 indexes about this many passages afresh in the time that it takes to erase one in place.
+_REBUILDS_PER_ERASURE = 50
+# A shorter beginning of a word tells nothing.
+_TELLING_BYTES = 4
 
 
 class Passage(NamedTuple):
@@ -32,6 +38,31 @@ def add(db: Database, memory: MemoryRow, passages: Iterable[Passage]) -> list[in
     db.run("UPDATE passages SET known_to = ? WHERE memory = ? AND known_to = ?", [now, memory.key, FOREVER])
     owner = {"memory": memory.key, "known_from": now, "known_to": FOREVER}
     return [db.insert("passages", owner | passage._asdict()) for passage in passages]
+
+
+@contextmanager
+def erasing(db: Database, owners: list[int]) -> Iterator[None]:
+    """Delete these memories inside it, and the keyword index keeps no trace of their words."""
+    lots = _among(db, "SELECT terms FROM passages", "memory", owners)
+    erased = [terms for lot in lots for (terms,) in lot]
+    rebuild = len(erased) > _REBUILDS_PER_ERASURE and len(erased) * _REBUILDS_PER_ERASURE > count(db)
+    if rebuild:
+        db.run("INSERT INTO keywords (keywords, rank) VALUES ('secure-delete', 0)")
+    yield
+    if rebuild or _heads_a_page(db, {term.encode() for terms in erased for term in terms.split()}):
+        db.run("INSERT INTO keywords (keywords) VALUES ('rebuild')")
+        db.run("INSERT INTO keywords (keywords, rank) VALUES ('secure-delete', 1)")
+
+
+def _heads_a_page(db: Database, erased: set[bytes]) -> bool:
+    """FTS5 finds a page by the beginning of its first term, and even `secure-delete` leaves that in place."""
+    ordered = sorted(erased)
+    for head in db.column("SELECT substr(term, 2) FROM keywords_idx WHERE length(term) > ?", [_TELLING_BYTES]):
+        if (at := bisect_left(ordered, head)) < len(ordered) and ordered[at].startswith(head):
+            sql = "SELECT CAST(term AS BLOB) FROM occurrences WHERE term >= CAST(? AS TEXT) LIMIT 1"
+            if not (db.value(sql, [head]) or b"").startswith(head):
+                return True
+    return False
 
 
 def text_to_embed(memory: MemoryRow, start: int, end: int) -> str:

@@ -19,6 +19,7 @@ from hmr import __version__
 from hmr.connection import Connection, Json
 from hmr.errors import HMRError
 from hmr.inputs import MemoryType, Status, Strings, Tier
+from hmr.text.frames import defused, framed
 from service.agents import compact
 from service.agents.stdio import LISTING
 
@@ -126,7 +127,7 @@ class Tools:
     def memory_briefing(self, project: str | None = None) -> str:
         """The project's rules, decisions, traps and open tasks, and the user's pins and working preferences."""
         reply = self._call("GET /context", project=self._project(project), max_chars=BRIEFING_CHARS)
-        return str(reply["text"] or "There is nothing to brief yet.")
+        return framed(reply["text"]) or ("There is nothing to brief yet.")
 
     def memory_list(
         self,
@@ -252,7 +253,7 @@ def make_server(backend: Backend, here: Callable[[], str | None] = lambda: None)
 
 
 def _text(reply: Json) -> str:
-    return json.dumps(reply, ensure_ascii=False, separators=(",", ":"))
+    return defused(json.dumps(reply, ensure_ascii=False, separators=(",", ":")), in_json=True)
 
 
 def listing() -> str:

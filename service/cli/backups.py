@@ -33,11 +33,14 @@ _EXISTING = click.Path(exists=True, dir_okay=False, resolve_path=True, path_type
     type=click.Choice(list(_FORMATS.values()), case_sensitive=False),
     help="By default the file's ending decides. Only jsonl restores everything.",
 )
-def export(file: Path | None, output: Path | None, form: str | None) -> None:
+@click.option("--yes", "-y", is_flag=True, help="Don't ask before overwriting FILE.")
+def export(file: Path | None, output: Path | None, form: str | None, yes: bool) -> None:
     """Write the whole memory, unencrypted, to FILE or to standard output."""
     file = file or output
     if file and file.is_file() and file.suffix.lower() not in (*_FORMATS, ".json", ".txt"):
         raise click.ClickException(f"{safe(file)} is already there, and may not be an export. Choose a new name.")
+    if file and file.is_file() and not yes and sys.stdin.isatty():
+        click.confirm(f"{safe(file)} is already there. Overwrite it?", abort=True, err=True)
     chunks = Connection().download("/export", {"format": form or _FORMATS.get(file.suffix.lower() if file else "")})
     if file and str(file) != "-":
         with _writing(file) as out:
@@ -54,20 +57,26 @@ def export(file: Path | None, output: Path | None, form: str | None) -> None:
 
 @command("backup /media/stick/memory.db")
 @click.argument("place", required=False, type=click.Path())
+@click.option("--replace-all", is_flag=True, help="Then delete the store's other backups, and what only they hold.")
+@click.option("--yes", "-y", is_flag=True, help="Don't ask before --replace-all.")
 @json_option
-def backup(place: str | None, as_json: bool) -> None:
+def backup(place: str | None, replace_all: bool, yes: bool, as_json: bool) -> None:
     """Take an encrypted copy of the store, into a new file, a folder, or by default the store's own backups."""
     file = Path(place) if place else None
     if place and (place == "-" or (place.endswith(("/", os.sep)) and not Path(place).is_dir())):
         raise click.UsageError("Name a new file, or a folder that exists.")
     if file and file.is_file():
         raise click.ClickException(f"{safe(file)} is already there. Choose a new name, or name a folder.")
+    if replace_all and place:
+        raise click.UsageError("--replace-all keeps the new backup in the store's folder, so it takes no PLACE.")
+    if replace_all and not yes:
+        click.confirm("Delete every other backup in the store's folder for good?", abort=True, err=True)
     try:
-        reply = ask_daemon("POST /backup")
+        reply = ask_daemon("POST /backup", replace_all=replace_all)
     except NotRunning:
         from hmr.store import maintenance
 
-        reply = maintenance.back_up(_settings()).model_dump()
+        reply = maintenance.back_up(_settings(), alone=replace_all).model_dump()
         for warning in reply["warnings"]:
             warn(warning)
     if file:
@@ -75,9 +84,11 @@ def backup(place: str | None, as_json: bool) -> None:
         file = _unused(file / taken.name) if file.is_dir() else file
         try:
             with taken.open("rb") as source, _writing(file) as out:
+                if os.name == "posix":  # So that a kill leaves no second copy.
+                    taken.unlink()
                 shutil.copyfileobj(source, out)
         finally:
-            taken.unlink()
+            taken.unlink(missing_ok=True)
         reply["path"] = str(file.absolute())
     if not printed_as_json(reply, as_json):
         say(f"Wrote {reply['path']} ({reply['bytes'] / 1e6:.1f} MB).")

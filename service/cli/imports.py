@@ -11,7 +11,7 @@ from hmr.errors import HMRError, NotFound
 from hmr.importers.items import Notice, Options, Problem
 from hmr.text.names import opening
 from service.cli.base import ask_daemon, command, json_option, printed_as_json
-from service.cli.output import progress_bar, safe, say, table, warn
+from service.cli.output import counted, progress_bar, safe, say, table, warn
 
 if TYPE_CHECKING:
     from hmr.importers.reader import Line
@@ -175,15 +175,9 @@ def _show(report: Json) -> None:
         (report["failed"], "failed"),
     ]
     rest = "".join(f", {count:,} {outcome}" for count, outcome in others if count)
-    say(f"{'Would import' if report['dry_run'] else 'Imported'} {_counted(report['imported'])}{rest}.")
+    say(f"{'Would import' if report['dry_run'] else 'Imported'} {counted(report['imported'])}{rest}.")
     if report["import_id"]:
         say(f"To take it back: hmr import --undo {report['import_id']}")
-
-
-def _counted(counts: Json) -> str:
-    memories, states = counts["memories"], counts["states"]
-    text = f"{memories:,} {'memory' if memories == 1 else 'memories'}"
-    return f"{text} and {states:,} saved {'state' if states == 1 else 'states'}" if states else text
 
 
 def _list(as_json: bool) -> None:
@@ -191,7 +185,7 @@ def _list(as_json: bool) -> None:
     if not printed_as_json(reply, as_json):
         rows = []
         for each in reply["imports"]:
-            brought_in = _counted(each) + ("" if each["finished"] else ", unfinished")
+            brought_in = counted(each) + ("" if each["finished"] else ", unfinished")
             rows.append((each["id"], each["started_at"][:19], brought_in, each["label"]))
         table(["id", "started (UTC)", "brought in", "from"], rows, "Nothing has been imported.")
 
@@ -202,7 +196,8 @@ def _undo(import_id: str | None, yes: bool, as_json: bool) -> None:
         if not imports:
             raise NotFound(f"There is no import {import_id or 'to undo'}. `hmr import --list` shows them.")
         import_id = imports[0]["id"]
-        click.confirm(safe(f"Erase {_counted(imports[0])} from {imports[0]['label']} for good?"), abort=True, err=True)
+        warn("What you have since saved, pinned or edited stays.")
+        click.confirm(safe(f"Erase {counted(imports[0])} from {imports[0]['label']} for good?"), abort=True, err=True)
     reply = ask_daemon("POST /import/undo", import_id=import_id)
     if not printed_as_json(reply, as_json):
-        say(f"Erased {_counted(reply)}.")
+        say(f"Erased {counted(reply)}.")

@@ -199,19 +199,6 @@ def unpin(id: str, as_json: bool) -> None:
         say(f"Unpinned {id}.")
 
 
-@command("forget mem_1a2b3c")
-@click.argument("id")
-@click.option("--yes", "-y", is_flag=True, help="Don't ask first.")
-@json_option
-def forget(id: str, yes: bool, as_json: bool) -> None:
-    """Erase a memory, with its versions and facts, for good."""
-    if not yes:
-        warn(ask_daemon("GET /memories/{id}", id)["content"][:500])
-        click.confirm("Erase this for good?", abort=True, err=True)
-    if not printed_as_json(ask_daemon("DELETE /memories/{id}", id), as_json):
-        say(f"Erased {id}.")
-
-
 @command("questions q_1a2b3c keep_both")
 @click.argument("id", required=False)
 @click.argument("resolution", required=False, type=click.Choice(["replace", "keep_old", "keep_both"]))

@@ -60,3 +60,9 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
 def _cell(value: object) -> str:
     text = " ".join(safe("" if value is None else str(value)[: LONGEST_CELL + 1]).split())
     return text if len(text) <= LONGEST_CELL else text[:LONGEST_CELL] + "…"
+
+
+def counted(counts: dict[str, int]) -> str:
+    memories, states = counts["memories"], counts["states"]
+    text = f"{memories:,} {'memory' if memories == 1 else 'memories'}"
+    return f"{text} and {states:,} saved {'state' if states == 1 else 'states'}" if states else text

@@ -27,6 +27,7 @@ OPERATIONS = [
     Operation("GET", "/memories/{id}", MemoryStore.get),
     Operation("PATCH", "/memories/{id}", MemoryStore.edit, writes=True),
     Operation("DELETE", "/memories/{id}", MemoryStore.delete, writes=True),
+    Operation("POST", "/forget", MemoryStore.forget, writes=True),
     Operation("GET", "/memories/{id}/history", MemoryStore.history),
     Operation("POST", "/facts", MemoryStore.save_fact, writes=True),
     Operation("GET", "/facts", MemoryStore.facts),

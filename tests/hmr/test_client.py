@@ -64,3 +64,9 @@ def test_the_readme_s_examples(daemon, tmp_path, monkeypatch, capsys, example):
     monkeypatch.chdir(tmp_path)
     exec(example, {})
     assert capsys.readouterr().out.splitlines() == re.findall(r"print\(.*  # (.*)", example)
+
+
+@pytest.mark.parametrize("url", ["https://127.0.0.1:8077", "localhost:8077", "http://"])
+def test_an_address_that_it_cannot_honour_is_refused(url):
+    with pytest.raises(HMRError, match="plain HTTP"):
+        Client(url)
