@@ -379,7 +379,7 @@ class Forget(Input):
     status: Status | None = None
     before: Time | None = None
     confirm: bool = False
-    expect: int | None = Field(default=None, ge=0)
+    at_most: int | None = Field(default=None, ge=0)
 
     @model_validator(mode="after")
     def _has_a_filter(self) -> Self:

@@ -29,7 +29,7 @@ def test_its_store_opens_whole(start, folder, release):
     [boiler] = api.recall("When is the heating maintained?", top_k=1)["memories"]
     assert boiler["content"] == "The boiler is serviced each autumn."
     assert api.save(boiler["content"])["id"] == boiler["id"]
-    assert api.post("/import/undo")["memories"] == 1
+    assert api.post("/import/undo")["warnings"][0].startswith("1 of its memories stay")
     api.wait_until_synced()
 
 

@@ -36,8 +36,8 @@ def forget(reader: Reader, writer: Writer, give_way: Callable[[], None], request
     )
     if not request.confirm:
         return reply
-    if request.expect is not None and len(keys) + len(tasks) > request.expect:
-        raise BadInput(f"expect: {len(keys) + len(tasks):,} match now. Nothing was erased. Look at them again.")
+    if request.at_most is not None and len(keys) + len(tasks) > request.at_most:
+        raise BadInput(f"at_most: {len(keys) + len(tasks):,} match now. Nothing was erased. Look at them again.")
     reply.samples = []
     reply.memories, reply.warnings = _erase(writer, give_way, keys, tasks, lambda _, row: bool(row.immutable))
     return reply

@@ -41,7 +41,7 @@ def forget(
     if (count := reply["memories"] + reply["states"]) and not dry_run:
         if not yes:
             click.confirm("Erase them for good?", abort=True, err=True)
-        reply = ask_daemon("POST /forget", **filters, confirm=True, expect=count)
+        reply = ask_daemon("POST /forget", **filters, confirm=True, at_most=count)
     if not printed_as_json(reply, as_json) and reply["erased"]:
         say(f"Erased {counted(reply)}.")
 

@@ -1,18 +1,22 @@
 """Looks for a word everywhere that a store could show it or keep it."""
 
 import json
+from pathlib import Path
 
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
 from hmr import Settings
 
 PAGE, RESERVED, SALT = 4096, 80, 16
+LOG_HEAD, FRAME_HEAD = 32, 24
 
 
 def decrypted(path):
-    """Every page of a database, the free ones too. SQLCipher ends each with its IV and its checksum."""
+    """Every page of a database and its log, the free ones too. SQLCipher ends each with its IV and its checksum."""
     key, raw = algorithms.AES(bytes.fromhex(Settings().key_file.read_text())), path.read_bytes()
     pages = [raw[max(at, SALT) : at + PAGE] for at in range(0, len(raw), PAGE)]
+    log = log.read_bytes() if (log := Path(f"{path}-wal")).exists() else b""
+    pages += [log[at : at + PAGE] for at in range(LOG_HEAD + FRAME_HEAD, len(log) - PAGE + 1, FRAME_HEAD + PAGE)]
     plain = b"".join(
         Cipher(key, modes.CBC(page[-RESERVED:][:16])).decryptor().update(page[:-RESERVED]) for page in pages
     )
@@ -40,7 +44,7 @@ def replies(api, moments=()):
 
 
 def traces(api, folder, words, moments=()):
-    """The places that have any of these words. Call it straight after an erasure, which empties the log."""
-    assert (folder / "memory.db-wal").stat().st_size == 0
+    """The places that have any of these words."""
+    api.wait_until_synced()
     places = {"pages": decrypted(folder / "memory.db").decode("latin-1")} | replies(api, moments)
     return [(place, word) for place, text in places.items() for word in words if word.lower() in text.lower()]

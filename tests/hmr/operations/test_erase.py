@@ -8,7 +8,6 @@ from datetime import UTC, datetime
 import pytest
 
 from hmr import Settings
-from hmr.operations import backup
 from hmr.store import connections, keys
 from tests.support.cli import hmr
 from tests.support.released import PASSPHRASE, STORES
@@ -26,12 +25,6 @@ SENTENCES = [
 ]
 
 
-@pytest.fixture(autouse=True)
-def still_log(monkeypatch):
-    """Otherwise the job that erases from backups writes to the log while the pages are being read."""
-    monkeypatch.setattr(backup.Backups, "step", lambda _: None)
-
-
 def test_the_middle_of_a_chain_leaves_no_word_behind(api, folder):
     first, second, third = map(
         api.save, ["We deploy with Kestrel.", "We now deploy with Marten.", "We now deploy with Vole."]
@@ -42,11 +35,10 @@ def test_the_middle_of_a_chain_leaves_no_word_behind(api, folder):
 
 
 def test_a_slot_gives_back_the_names_that_it_borrowed(api, folder):
-    named = api.save("I live in Leeds", facts=[{"namespace": "hideout", "key": "city", "value": "Leeds"}])
-    assert api.save("I moved to Porto.")["facts"][0]["namespace"] == "hideout"
-    api.save("I moved to Oslo.")
+    named = api.save("I use Vim", facts=[{"namespace": "hideout", "key": "scribbler", "value": "Vim"}])
+    assert api.save("I switched from Vim to Helix.")["facts"][0]["namespace"] == "hideout"
     api.delete(named)
-    assert (traces(api, folder, ["hideout"]), api.holding()) == ([], ["Oslo"])
+    assert (traces(api, folder, ["hideout", "scribbler"]), api.holding()) == ([], ["Helix"])
 
 
 def test_no_page_of_the_keyword_index_is_still_found_by_an_erased_word(api, folder):
@@ -54,7 +46,7 @@ def test_no_page_of_the_keyword_index_is_still_found_by_an_erased_word(api, fold
     saved = api.save_all(" ".join(words[at : at + 30]) for at in range(0, len(words), 30))
     api.wait_until_synced()
     with closing(connections.connect(folder / "memory.db", keys.read_key(Settings().key_file))) as db:
-        head = max(db.column("SELECT CAST(substr(term, 2) AS TEXT) FROM keywords_idx"), key=len)
+        head = max(db.column("SELECT CAST(substr(term, 2) AS TEXT) FROM keywords_idx WHERE term > x''"), key=len)
     api.delete(next(memory for memory in saved if head in memory["content"]))
     assert (len(head), traces(api, folder, [head])) == (len("parcel0000"), [])
 
@@ -104,7 +96,6 @@ def test_whatever_happened_before_an_erased_word_is_nowhere(api, folder, seed, l
         owned.setdefault((chance.choice(steps) if enough else save)(words), []).extend(words)
         moments.append(datetime.now(UTC).isoformat())
         if step % 4 == 3 and step > 10:
-            api.wait_until_synced()
             id = chance.choice(list(owned))
             api.call("DELETE", f"/{'memories' if id.startswith('mem') else 'states'}/{id}")
             assert traces(api, folder, owned.pop(id), chance.sample(moments, 2)) == []

@@ -54,7 +54,7 @@ def test_it_counts_first_and_erases_only_what_matches(filled, filters, gone, tas
 
 @pytest.mark.parametrize(
     "filters",
-    [{}, {"project": " ", "before": "2030"}, {"sesion": "7", "before": "2030"}, {"before": "2030", "expect": 2}],
+    [{}, {"project": " ", "before": "2030"}, {"sesion": "7", "before": "2030"}, {"before": "2030", "at_most": 2}],
 )
 def test_a_slip_erases_nothing(filled, filters):
     before = left(filled)

@@ -1,6 +1,5 @@
 """Maintenance that dies at each of its changes to the folder."""
 
-import os
 import shutil
 from pathlib import Path
 
@@ -47,7 +46,7 @@ def test_no_copy_stays_behind_and_nothing_is_lost(start, folder, tmp_path, monke
         api = start(storage_path=scene)
         held = len(api.get("/memories")["memories"])
         api.close()
-        assert set(os.listdir(scene)) <= FILES
+        assert {path.name for path in scene.iterdir()} <= FILES
         assert {path.name.rpartition(".")[2] for path in scene.glob("backups/*")} <= {"db", "db-wal"}
         replaced = [maintenance.check(Settings(), path).memories for path in scene.glob("backups/*-replaced.db")]
         assert (held, replaced) in [(2, []), (1, [2])]
