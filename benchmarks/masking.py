@@ -30,7 +30,9 @@ def texts(name):
     """Each text, and its secrets."""
     chance = random.Random(0)
     for row in suites.read_lines(suites.OWN / name):
-        text = re.sub(r"«(\w)(\d+)»", lambda run: "".join(chance.choices(ALPHABETS[run[1]], k=int(run[2]))), row["text"])
+        text = re.sub(
+            r"«(\w)(\d+)»", lambda run: "".join(chance.choices(ALPHABETS[run[1]], k=int(run[2]))), row["text"]
+        )
         yield re.sub("[⟦⟧]", "", text), re.findall("⟦(.*?)⟧", text, re.DOTALL)
 
 
@@ -65,7 +67,9 @@ def main():
     parser.add_argument("--part", choices=PARTS, default="held")
     parser.add_argument("--show", action="store_true", help="print HMR's mistakes on the development part")
     options, rows = parser.parse_args(), []
-    maskers = {"HMR": by_hmr} | ({"detect-secrets": by_detect_secrets} if importlib.util.find_spec("detect_secrets") else {})
+    maskers = {"HMR": by_hmr} | (
+        {"detect-secrets": by_detect_secrets} if importlib.util.find_spec("detect_secrets") else {}
+    )
     for name, masker in maskers.items():
         hidden, harmed = [], []
         for text, secrets in texts(PARTS["development" if options.show else options.part]):

@@ -3,13 +3,11 @@
 import re
 import tomllib
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from importlib.resources import files
-from importlib.util import find_spec
-from pathlib import Path
 from typing import NamedTuple
 
-from hmr.text.words import ENGLISH, query_terms, terms, word_list
+from hmr.text.words import ENGLISH, lexicon, query_terms, terms, word_list
 
 _PIECE = re.compile(r"""[,;()"“”!?]|[.:](?=\s|$)|(?:[^\s,;()"“”!?.:]|[.:](?!\s|$)|(?<=\d),(?=\d{3}))+""")
 _CLITIC = re.compile(r"(?i)(?<=\w)(?:n['’]t|['’](?:s|m|re|ve|ll|d))$|(?<=s)['’]$")
@@ -88,21 +86,6 @@ class Phrases:
         while found := self.find(words):
             del words[found]
         return len(words) < before
-
-
-@cache
-def lexicon() -> dict[str, str]:
-    """Each word's most common Penn tag, from Brill's lexicon as TextBlob ships it.
-
-    The file is read directly because importing TextBlob loads NLTK, which takes over a second.
-    """
-    spec = find_spec("textblob")
-    if spec is None or spec.origin is None:
-        raise ModuleNotFoundError("textblob")
-    tags: dict[str, str] = {}
-    with (Path(spec.origin).parent / "en" / "en-lexicon.txt").open(encoding="utf-8") as lines:
-        pairs = (line.split()[:2] for line in lines if line[0].islower())
-        return {word: tags.setdefault(tag, tag) for word, tag in pairs}
 
 
 def tag(word: Word) -> str:

@@ -229,7 +229,7 @@ class Entries:
         masker, texts = Masker(), {name: fields[name] for name in _FREE_TEXT if name in fields}
         if fields.get("origin") == "named" and all(isinstance(texts.get(name), str) for name in ("key", "value")):
             masker.learn(texts["value"], texts["key"])
-        safe = dict(zip(texts, masker.mask(list(texts.values())), strict=True))
+        safe = masker.fields(texts)
         self.warnings += masker.warnings
         return safe
 

@@ -233,7 +233,7 @@ def masked(request: Ingest | Patch, names: Sequence[str], masker: Masker) -> tup
     fields = _columns(request, names, masker)
     facts = []
     for fact in request.facts:
-        safe = masker.mask(fact.model_dump(include={"subject", "namespace", "key", "value", "quote"}))
+        safe = masker.fields(fact.model_dump(include={"subject", "namespace", "key", "value", "quote"}))
         if fact.quote and fact.quote in (request.content or "") and safe["quote"] not in fields["content"]:
             safe["quote"] = None  # It cut through a secret.
         facts.append(fact.model_copy(update=safe))
@@ -268,7 +268,7 @@ def _columns(request: Described, names: Sequence[str], masker: Masker) -> dict[s
     """These fields of a request as a row holds them, with secrets masked."""
     given = {name: getattr(request, name) for name in names}
     texts = {name: value for name, value in given.items() if value and name not in _NOT_FREE_TEXT}
-    found: dict[str, Any] = given | dict(zip(texts, masker.mask(list(texts.values())), strict=True))
+    found: dict[str, Any] = given | masker.fields(texts)
     for name in found.keys() & _TIMES:
         found[name] = found[name] and to_moment(found[name])
     if "tags" in found:

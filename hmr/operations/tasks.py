@@ -18,7 +18,7 @@ _SAID = {"goal", "plan", "context"}
 
 def save(writer: Writer, request: SaveState) -> SavedState:
     masker = Masker()
-    state = request.model_copy(update=masker.mask(request.model_dump(include={*_SAID, "project"})))
+    state = request.model_copy(update=masker.fields(request.model_dump(include={*_SAID, "project"})))
     warnings = request.notices() + masker.warnings
     with writer.transaction() as ledger:
         db = ledger.db

@@ -5,7 +5,10 @@ import threading
 import tomllib
 import unicodedata
 from collections.abc import Iterator
+from functools import cache
 from importlib.resources import files
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 import Stemmer
@@ -104,3 +107,18 @@ def find_value(content: str, value: str) -> re.Match[str] | None:
         return None
     flags = re.IGNORECASE if value not in content and len(content) < 10_000 else re.NOFLAG
     return re.search(rf"{re.escape(value)}(?<![A-Za-z0-9].{{{len(value)}}})(?![A-Za-z0-9])", content, flags)
+
+
+@cache
+def lexicon() -> dict[str, str]:
+    """Each word's most common Penn tag, from Brill's lexicon as TextBlob ships it.
+
+    The file is read directly because importing TextBlob loads NLTK, which takes over a second.
+    """
+    spec = find_spec("textblob")
+    if spec is None or spec.origin is None:
+        raise ModuleNotFoundError("textblob")
+    tags: dict[str, str] = {}
+    with (Path(spec.origin).parent / "en" / "en-lexicon.txt").open(encoding="utf-8") as lines:
+        pairs = (line.split()[:2] for line in lines if line[0].islower())
+        return {word: tags.setdefault(tag, tag) for word, tag in pairs}

@@ -49,6 +49,7 @@ def test_the_client_has_every_method_of_the_store(daemon):
     assert call("import_lines", call("export", inputs.Export()), inputs.Import()).imported["memories"] == 0
     assert call("import_lines", [b'{"content": "Bins go out on Monday"}'], inputs.Import()).imported["memories"] == 1
     assert call("imports").imports[0].id == call("undo_import", inputs.UndoImport()).import_id
+    assert call("forget", inputs.Forget(before="2021")).memories == 2
     assert call("backup").encrypted
     assert call("delete", old.id).deleted
     with pytest.raises(HMRError) as refused:

@@ -1,0 +1,194 @@
+"""Secrets that a label gives away. The surer the label and its tie, the less a value must look the part."""
+
+import re
+from collections.abc import Iterator
+from enum import IntEnum
+
+from hmr.text.secret_shapes import Span
+from hmr.text.secret_values import Look, is_dictionary_word, look_of, parts_of
+from hmr.text.words import word_list
+
+
+class Label(IntEnum):
+    NONE = 0
+    KEY = 1
+    """An everyday word, so its value must be random."""
+    SECRET = 2
+    PASSWORD = 3
+
+
+_WORDS = {
+    Label.PASSWORD: r"\w*(?:pass(?:words?|wd|wort|phrase|code)|pwd)|(?:db|store|key|user|admin|root|smtp)?pass|pw|psk"
+    r"|kennwort|wachtwoord|contrase|senha|passe|keymaterial|(?:wifi|fi|wpa|wlan)key",
+    Label.SECRET: r"\w*(?:secrets?|token|api(?:key|keys))|cred(?:s|entials?)"
+    r"|(?:access|private|encryption|account|auth|master|license|licence|signing|secret|shared|app)keys?",
+    Label.KEY: r"\w*keys?|salt|pepper|auth|appid|sig|sid|\w*sess(?:ion)?(?:id)?|pat|otp|totp|seed",
+}
+_LABELS = [(label, re.compile(words)) for label, words in _WORDS.items()]
+_ABOUT, _OPEN, _ENVIRONMENTS = map(word_list, ("about_secrets", "open_keys", "environments"))
+_HINT = re.compile(
+    r"(?i)pass|pw|psk|wort|woord|contrase|senha|secret|token|key|cred|salt|pepper|auth|appid|sig|sid|sess|pat|otp|seed"
+)
+_NAME = re.compile(r"(?<![A-Za-z0-9_.-])[A-Za-z0-9_.-]{2,80}+(?:ña)?|密码")
+_VALUE = r"""(?: (?P<quote>'{3}|"{3}|\\?["'`]) (?P<quoted>(?:(?!(?P=quote)).){1,4000}+) (?P=quote)
+               | [“‘] (?P<curled>[^”’\n]{1,200}) [”’]
+               | (?P<bare>[^\s"'`\u3000-\uffff]{1,4000}) )"""
+# What ties a value to its label, in configuration, markup, code and commands.
+_TIED = re.compile(
+    rf"""(?: (?:\\?["'`]|\*\*|\]){{0,2}}
+             (?: [ ]{{0,40}} (?::[ ]?[A-Za-z]{{3,9}}[ ](?==)|[ ]string[ ](?==))?
+                 (?P<sign>=>|:=|:-|={{1,3}}|[:：是]) (?:\*\*(?=\s))?
+                 [ \t]{{0,40}} (?:(?:[|>]-?)?\r?\n[ \t]{{1,20}}(?:-[ ])?(?!\S{{1,80}}:\s))?
+                 (?:\[\]byte\(|[bu@](?=["'])|\[(?=["']))?
+               | ,? \s{{0,20}} ["']?(?:Parameter)?[Vv]alue["']? [ ]? [:=] [ ]?
+               | (?:(?<=["']),[ ]?|\)?\(|[ ]{{1,20}}|\)?[ ](?:\|\||\?\?|or)[ ]) (?=["']) )
+           | (?P<flag>[ ](?!-)) ) {_VALUE}""",
+    re.VERBOSE,
+)
+_IN_MARKUP = re.compile(
+    r"""(?:["']?(?:[ ][^<>\n]{0,80})?>|</\w{1,9}>\s{0,20}<(?:string|value)>)(?:\s{0,20}<[Vv]alue>)?(?:<!\[CDATA\[)?"""
+    r"(?P<quoted>[^<\n]{1,4000}?)(?:\]\]>)?</"
+)
+# What leads from a label to its value in a sentence.
+_LED = re.compile(
+    rf"""(?: (?<![\w-])(?:is|was|are|to|now|from|as|ist|est|es|use|with)[:,]?[ ] | [:=：/→][ ]? | (?<=[ (])(?=["'`“‘]) )
+         {_VALUE}""",
+    re.VERBOSE,
+)
+_SENTENCE_END = re.compile(r"[.?!;][ ]|\n")
+# A call that takes a user's name and then a password.
+_LOGIN = re.compile(r"(?i:auth|login|credential|PDO|connect|mysqli)\w{0,12}[ =]{0,3}[(\[]([^()\n]{1,300})")
+_LATER_ARGUMENT = re.compile(r""", ?["']([^"'\s]{1,200})["']""")
+_NEXT_ITEM = re.compile(r"\r?\n {0,20}-(?= \S{1,200}$)", re.MULTILINE)
+_CELL = re.compile(r"\|[ `]*+([^|]*?)[ `]{0,80}(?=\|)")
+_ROW = re.compile(r"^[ ]*\|.*", re.MULTILINE)
+REACH = 80
+
+
+def label_of(name: str) -> Label:
+    """For an identifier in any style, or a few words."""
+    parts = parts_of(name.partition(" for ")[0])
+    for label, words in _LABELS:
+        for at, part in enumerate(parts):
+            before = parts[at - 1] if at else ""
+            if words.fullmatch(part) or (part in ("key", "keys", "material") and words.fullmatch(before + part)):
+                is_open = _OPEN.intersection(parts[max(0, at - 2) : at]) and (
+                    label < Label.PASSWORD or before == "param"
+                )
+                return Label.NONE if is_open or _ABOUT.intersection(parts[at + 1 :]) else label
+    return Label.PASSWORD if "密码" in name else Label.NONE
+
+
+def is_secret(label: Label, name: str, value: str, *, quoted: bool, alone: bool) -> bool:
+    """For a value that is tied to its label. With `alone`, it is no part of a sentence."""
+    look = look_of(value, quoted=quoted)
+    if look != Look.WORDS:
+        return bool(label and look) and label + look >= Look.RANDOM + Label.KEY
+    parts, own = parts_of(value), parts_of(name)
+    names_itself = len(parts) > 1 and (label_of(value) or len(set(parts) & set(own)) > 1)
+    is_message = " " in value and (value[-1] in ".?)" or label_of(value) or parts[:1] in (["is"], ["must"]))
+    # In `password_reset_mail: weekly` the label is only a part of some other name.
+    if names_itself or is_message or not alone or not (label_of(" ".join(own[-2:])) and _ends_the_name(own)):
+        return False
+    if label == Label.SECRET:
+        return len(value) >= 20 or (len(value) >= 8 and "secret" in own and not re.search(r"[-_./]", value))
+    return label == Label.PASSWORD
+
+
+def labelled(text: str) -> Iterator[Span]:
+    for found in _NAME.finditer(text):
+        if (_HINT.search(name := found[0].rstrip(".")) or name == "密码") and (
+            label := _label_at(text, found.start(), name)
+        ):
+            end = found.start() + len(name)
+            yield from [*_tied(text, end, label, name)] or _led(text, end, label, name)
+    for call in _LOGIN.finditer(text):
+        arguments = _LATER_ARGUMENT.finditer(text, *call.span(1))
+        yield from [each.span(1) for each in arguments if look_of(each[1], quoted=True) >= Look.PASSWORD][-1:]
+    yield from _in_tables(text)
+
+
+def _ends_the_name(parts: list[str]) -> bool:
+    """But for a number or an environment, as in `DB_PASSWORD_PROD`."""
+    last = parts[-1] if parts else ""
+    return bool(label_of(last)) or last.isdigit() or last in _ENVIRONMENTS or last == "material"
+
+
+def _label_at(text: str, start: int, name: str) -> Label:
+    """In prose the word before belongs to the label: "API key", "cache key"."""
+    before = re.search(r"([A-Za-z]+) $", text[max(0, start - 20) : start])
+    return label_of(f"{before[1]} {name}" if before and name.lower() in ("key", "keys", "token") else name)
+
+
+def _tied(text: str, at: int, label: Label, name: str) -> Iterator[Span]:
+    if (found := _IN_MARKUP.match(text, at)) and is_secret(label, name, found["quoted"], quoted=True, alone=True):
+        yield found.span("quoted")
+    while found := _TIED.match(text, at):
+        start, end = _value(found, in_query=text[at - len(name) - 1 : at - len(name)] in ("?", "&", ";"))
+        quoted, after = not found["bare"], text[found.end() : found.end() + 2]
+        is_flag = name.startswith("-") and bool(found["flag"])
+        alone = quoted or is_flag or text[at : at + 1] == "=" or bool(found["sign"] and after.strip(" ")[:1] in "\r\n#")
+        if found["flag"] and not is_flag and name.lower() in ("pass", "pw", "secret", "secrets", "token"):
+            label = min(label, Label.KEY)
+        if not is_secret(label, name, text[start:end], quoted=quoted, alone=alone):
+            return
+        yield start, end
+        # The next item of a list has the same label.
+        if not (item := _NEXT_ITEM.match(text, found.end())):
+            return
+        at = item.end()
+
+
+def _led(text: str, at: int, label: Label, name: str) -> Iterator[Span]:
+    """Finds "the password for the wifi is …", later in the label's sentence."""
+    reach = REACH if text[at : at + 1] in (" ", ":") else 0
+    stop = at + len(_SENTENCE_END.split(text[at : at + reach])[0])
+    position = at
+    while position < stop and (found := _LED.search(text, position, stop + 300)) and found.start() <= stop:
+        (start, end), position = _value(found), found.end()
+        value, between = text[start:end], parts_of(text[at : found.start()])
+        look, is_password = look_of(value, quoted=not found["bare"]), label == Label.PASSWORD or "cred" in name.lower()
+        # "Password file: …" is about a password, and "password for the file server: …" gives one.
+        if _ABOUT.intersection(between[:1] + between[-1:]) and between[0] not in ("for", "to", "of", "on"):
+            return
+        if (
+            (look == Look.RANDOM and not re.fullmatch(r"[0-9a-f]{40}", value))
+            or (is_password and look >= Look.PASSWORD)
+            or (label == Label.PASSWORD and look == Look.WORDS and _is_given(text, found, value, between))
+        ):
+            yield start, end
+
+
+def _is_given(text: str, found: re.Match[str], value: str, between: list[str]) -> bool:
+    """Tells "the password is bananabread" from "the password is optional"."""
+    if between[:1] not in ([], ["for"], ["on"], ["to"], ["of"]) or not re.match(r"is|was|to|now|:", found[0]):
+        return False
+    if not found["bare"]:
+        return not label_of(value)
+    ends_clause = found["bare"] != value or text[found.end() : found.end() + 1] in "\r\n"
+    return value.count("-") > 2 or (
+        ends_clause and value.islower() and len(value) > 5 and not is_dictionary_word(value)
+    )
+
+
+def _value(found: re.Match[str], *, in_query: bool = False) -> Span:
+    if not found["bare"]:
+        return found.span("quoted" if found["quoted"] else "curled")
+    value = re.split(r"[&;]" if in_query else r";(?=\w[\w ]*=)|</", found["bare"])[0]
+    value = value.rstrip(".,;:?" + ")" * ("(" not in value) + "}" * ("{" not in value))
+    return found.start("bare"), found.start("bare") + len(value)
+
+
+def _in_tables(text: str) -> Iterator[Span]:
+    """The cells of a Markdown table, under a heading that is a label."""
+    headings: list[str] = []
+    last = -2
+    for row in _ROW.finditer(text):
+        cells = list(_CELL.finditer(text, row.start(), min(row.end(), row.start() + 1000)))
+        if row.start() > last + 1:
+            headings = [cell[1] for cell in cells]
+        else:
+            for name, cell in zip(headings, cells, strict=False):
+                if is_secret(label_of(name), name, cell[1], quoted=True, alone=cell[1].isalpha()):
+                    yield cell.span(1)
+        last = row.end()
