@@ -163,7 +163,7 @@ def _is_given(text: str, found: re.Match[str], value: str, between: list[str]) -
     """Tells "the password is bananabread" from "the password is optional"."""
     if between[:1] not in ([], ["for"], ["on"], ["to"], ["of"]) or not re.match(r"is|was|to|now|:", found[0]):
         return False
-    if not found["bare"]:
+    if not found["bare"] or label_of(value):
         return not label_of(value)
     ends_clause = found["bare"] != value or text[found.end() : found.end() + 1] in "\r\n"
     return value.count("-") > 2 or (

@@ -22,9 +22,7 @@ _TOKENS = r"""
   | [MNO][\w-]{23,27}\.[\w-]{6}\.[\w-]{27,}
   | AGE-SECRET-KEY-1[A-Z0-9]{40,} | \d{8,10}:AA[\w-]{30,} | (?<![_-])eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]{8,}
 """
-_ARGUMENT = (
-    r"""(?P<quote>["']?)(?P<secret>(?:(?<=')[^'\n]{1,200}|(?<=")[^"\n]{1,200}|[^\s"'`-][^\s"'`]{0,200}))(?P=quote)"""
-)
+_ARGUMENT = r"""["']?(?P<secret>(?<=')[^'\n]{1,200}|(?<=")[^"\n]{1,200}|[^\s"'`-][^\s"'`]{0,200})"""
 # Each program's own way of taking a password.
 _COMMANDS = {
     r"mysql\w*|mariadb|7za?|(?:un)?rar": r"-p",

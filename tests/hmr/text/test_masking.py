@@ -37,6 +37,13 @@ SECRETS = [
     ("export DB_PASSWORD={}", "swordfish"),
     ('{{"api_key": "{}"}}', BODY),
     ("AWS_SECRET_ACCESS_KEY={}", "wJalrXUtnFEMI/K7MDENG/bPxRfiCY"),
+    ("DB_PASSWORD_PROD={}", "swordfish"),
+    ("Password for prod db: {}", "Hunter2xyz"),
+    ("'password' => '{}',", "sword fish"),
+    ("<password>{}</password>", "swordfish"),
+    ("- name: DB_PASSWORD\n  value: {}", "Hunter2xyz"),
+    ("mysql -u root -p{} app", "swordfish"),
+    ("| user | password |\n|---|---|\n| ops | {} |", "Hunter2xyz"),
     ("key:\n{}\nthanks", "-----BEGIN RSA " + f"PRIVATE KEY-----\n{BODY}\n-----END RSA PRIVATE KEY-----"),
 ]
 HARMLESS = [
@@ -57,6 +64,9 @@ HARMLESS = [
     "Bearer authentication/OAuth2 is used",
     "http://localhost:3000?email=a@b.example",
     "My password manager is 1Password",
+    "PRIMARY_KEY: customer_id_2024",
+    "DB_PASSWORD_FILE=/run/secrets/db and token_ttl: 3600",
+    "password: ${{ secrets.DB }} or ghp_xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx",
     "The bearer of bad news",
 ]
 
@@ -115,3 +125,14 @@ def test_a_fact_about_passwords_is_not_a_password(api):
     text = "I never reuse one, and never will"
     assert api.save(text, facts=[{"key": "reuses_password", "value": "never"}])["content"] == text
     assert api.fact("site/requires_password", True)["value"] == "true"
+
+
+def test_an_ordinary_word_is_masked_only_where_it_stands_and_a_project_keeps_its_name(api):
+    saved = api.save("POSTGRES_PASSWORD=postgres for the local postgres container.", project="postgres")
+    assert (saved["content"], saved["project"]) == (
+        f"POSTGRES_PASSWORD={MASK} for the local postgres container.",
+        "postgres",
+    )
+    saved = api.save("PASSWORD=atlas2024 and again atlas2024", project="atlas2024")
+    assert (saved["content"].count(MASK), saved["project"]) == (2, "atlas2024")
+    assert api.post("/save_state", goal="PASSWORD=atlas2024", project="atlas2024")["project"] == "atlas2024"
