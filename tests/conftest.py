@@ -34,6 +34,12 @@ def pytest_addoption(parser):
     )
 
 
+def pytest_configure(config):
+    if config.getoption("long"):
+        hypothesis_settings.register_profile("long", hypothesis_settings.get_profile("seeded"), max_examples=2_000)
+        hypothesis_settings.load_profile("long")
+
+
 def pytest_ignore_collect(collection_path, config):
     return (collection_path == Path(__file__).with_name("hosts") and not config.getoption("hosts")) or None
 

@@ -19,7 +19,7 @@ class Label(IntEnum):
 
 _WORDS = {
     Label.PASSWORD: r"\w*(?:pass(?:words?|wd|wort|phrase|code)|pwd)|(?:db|store|key|user|admin|root|smtp)?pass|pw|psk"
-    r"|kennwort|wachtwoord|contrase|senha|passe|keymaterial|(?:wifi|fi|wpa|wlan)key",
+    r"|pin|mnemonic|(?:recovery|seed)phrase|kennwort|wachtwoord|contrase|senha|passe|keymaterial|(?:wifi|fi|wpa|wlan)key",
     Label.SECRET: r"\w*(?:secrets?|token|api(?:key|keys))|cred(?:s|entials?)"
     r"|(?:access|private|encryption|account|auth|master|license|licence|signing|secret|shared|app)keys?",
     Label.KEY: r"\w*keys?|salt|pepper|auth|appid|sig|sid|\w*sess(?:ion)?(?:id)?|pat|otp|totp|seed",
@@ -27,10 +27,10 @@ _WORDS = {
 _LABELS = [(label, re.compile(words)) for label, words in _WORDS.items()]
 _ABOUT, _OPEN, _ENVIRONMENTS = map(word_list, ("about_secrets", "open_keys", "environments"))
 _HINT = re.compile(
-    r"(?i)pass|pw|psk|wort|woord|contrase|senha|secret|token|key|cred|salt|pepper|auth|appid|sig|sid|sess|pat|otp|seed"
+    r"(?i)pass|pw|psk|wort|woord|contrase|senha|secret|token|key|cred|salt|pepper|auth|appid|sig|sid|sess|pat|otp|seed|pin|phrase|mnemonic"
 )
 _NAME = re.compile(r"(?<![A-Za-z0-9_.-])[A-Za-z0-9_.-]{2,80}+(?:ña)?|密码")
-_VALUE = r"""(?: (?P<quote>'{3}|"{3}|\\?["'`]) (?P<quoted>(?:(?!(?P=quote)).){1,4000}+) (?P=quote)
+_VALUE = r"""(?: (?P<quote>'{3}|"{3}|\\?["'`]) (?P<quoted>(?:(?!(?P=quote))\\?.){1,4000}+) (?P=quote) (?![ ]?:[ "])
                | [“‘] (?P<curled>[^”’\n]{1,200}) [”’]
                | (?P<bare>[^\s"'`\u3000-\uffff]{1,4000}) )"""
 # What ties a value to its label, in configuration, markup, code and commands.
@@ -40,25 +40,31 @@ _TIED = re.compile(
                  (?P<sign>=>|:=|:-|={{1,3}}|[:：是]) (?:\*\*(?=\s))?
                  [ \t]{{0,40}} (?:(?:[|>]-?)?\r?\n[ \t]{{1,20}}(?:-[ ])?(?!\S{{1,80}}:\s))?
                  (?:\[\]byte\(|[bu@](?=["'])|\[(?=["']))?
-               | ,? \s{{0,20}} ["']?(?:Parameter)?[Vv]alue["']? [ ]? [:=] [ ]?
+               | (?:,|:?[ ]?\{{(?:\s{{0,20}}["']?type[^\n,]{{1,30}},?)?)? \s{{0,20}}
+                 ["']?(?:(?:Parameter)?[Vv]alue|default)["']? [ ]{{0,20}} [:=] [ ]?
+               | (?:[ ]--type[ ]\w{{1,20}})?[ ]--(?:value|body|secret-string)[ =]
                | (?:(?<=["']),[ ]?|\)?\(|[ ]{{1,20}}|\)?[ ](?:\|\||\?\?|or)[ ]) (?=["']) )
            | (?P<flag>[ ](?!-)) ) {_VALUE}""",
     re.VERBOSE,
 )
 _IN_MARKUP = re.compile(
-    r"""(?:["']?(?:[ ][^<>\n]{0,80})?>|</\w{1,9}>\s{0,20}<(?:string|value)>)(?:\s{0,20}<[Vv]alue>)?(?:<!\[CDATA\[)?"""
-    r"(?P<quoted>[^<\n]{1,4000}?)(?:\]\]>)?</"
+    r"""(?:["']?(?:[ ][^<>\n]{0,80})?>|</[\w-]{1,12}>\s{0,20}<(?:string|[\w-]{0,9}value)>)(?:\s{0,20}<[Vv]alue>)?"""
+    r"(?P<data><!\[CDATA\[)?(?P<quoted>(?(data).|[^<\n]){1,4000}?)(?(data)\]\]>)</"
 )
 # What leads from a label to its value in a sentence.
 _LED = re.compile(
-    rf"""(?: (?<![\w-])(?:is|was|are|to|now|from|as|ist|est|es|use|with)[:,]?[ ] | [:=：/→][ ]? | (?<=[ (])(?=["'`“‘]) )
+    rf"""(?: (?<![\w-])(?:is|was|are|to|now|from|as|ist|est|es|use|with|it's)[:,]?[ ] | [:=：/→]\s?
+           | (?<=[ (])(?=["'`“‘]) )
          {_VALUE}""",
     re.VERBOSE,
 )
 _SENTENCE_END = re.compile(r"[.?!;][ ]|\n")
 # A call that takes a user's name and then a password.
-_LOGIN = re.compile(r"(?i:auth|login|credential|PDO|connect|mysqli)\w{0,12}[ =]{0,3}[(\[]([^()\n]{1,300})")
-_LATER_ARGUMENT = re.compile(r""", ?["']([^"'\s]{1,200})["']""")
+_LOGIN = re.compile(
+    r"(?i:auth|login|credential|PDO|connect|mysqli|jwt[.:]{1,2}|hmac|userpwd)\w{0,12}[ =]{0,3}[(\[]([^()\n]{1,300})"
+)
+_BEFORE_LABEL = re.compile(r"""(?<!\S)["'`]?([^\s"'`]{6,60})["'`]? (?:is|as) (?:the|my|our|your)(?: \w{1,20}){0,2} $""")
+_LATER_ARGUMENT = re.compile(r"""(?:, ?|(?<=auth\())["']([^"'\s]{1,200})["']""")
 _NEXT_ITEM = re.compile(r"\r?\n {0,20}-(?= \S{1,200}$)", re.MULTILINE)
 _CELL = re.compile(r"\|[ `]*+([^|]*?)[ `]{0,80}(?=\|)")
 _ROW = re.compile(r"^[ ]*\|.*", re.MULTILINE)
@@ -71,7 +77,9 @@ def label_of(name: str) -> Label:
     for label, words in _LABELS:
         for at, part in enumerate(parts):
             before = parts[at - 1] if at else ""
-            if words.fullmatch(part) or (part in ("key", "keys", "material") and words.fullmatch(before + part)):
+            if words.fullmatch(part) or (
+                part in ("key", "keys", "material", "phrase") and words.fullmatch(before + part)
+            ):
                 is_open = _OPEN.intersection(parts[max(0, at - 2) : at]) and (
                     label < Label.PASSWORD or before == "param"
                 )
@@ -85,7 +93,7 @@ def is_secret(label: Label, name: str, value: str, *, quoted: bool, alone: bool)
     if look != Look.WORDS:
         return bool(label and look) and label + look >= Look.RANDOM + Label.KEY
     parts, own = parts_of(value), parts_of(name)
-    names_itself = len(parts) > 1 and (label_of(value) or len(set(parts) & set(own)) > 1)
+    names_itself = bool(label_of(value) and (len(parts) > 1 or value[0].isupper())) or len(set(parts) & set(own)) > 1
     is_message = " " in value and (value[-1] in ".?)" or label_of(value) or parts[:1] in (["is"], ["must"]))
     # In `password_reset_mail: weekly` the label is only a part of some other name.
     if names_itself or is_message or not alone or not (label_of(" ".join(own[-2:])) and _ends_the_name(own)):
@@ -101,6 +109,10 @@ def labelled(text: str) -> Iterator[Span]:
             label := _label_at(text, found.start(), name)
         ):
             end = found.start() + len(name)
+            if label == Label.PASSWORD and (
+                first := _BEFORE_LABEL.search(text, max(0, found.start() - 120), found.start())
+            ):
+                yield from [first.span(1)] * (look_of(first[1], quoted=False) >= Look.PASSWORD)
             yield from [*_tied(text, end, label, name)] or _led(text, end, label, name)
     for call in _LOGIN.finditer(text):
         arguments = _LATER_ARGUMENT.finditer(text, *call.span(1))
@@ -111,13 +123,15 @@ def labelled(text: str) -> Iterator[Span]:
 def _ends_the_name(parts: list[str]) -> bool:
     """But for a number or an environment, as in `DB_PASSWORD_PROD`."""
     last = parts[-1] if parts else ""
-    return bool(label_of(last)) or last.isdigit() or last in _ENVIRONMENTS or last == "material"
+    return bool(label_of(last)) or last.isdigit() or last in _ENVIRONMENTS or last in ("material", "phrase")
 
 
 def _label_at(text: str, start: int, name: str) -> Label:
     """In prose the word before belongs to the label: "API key", "cache key"."""
+    if re.search(r"(?:\barn:\S*|(?:checksum|hash|digest)/)$", text[max(0, start - 80) : start]):
+        return Label.NONE
     before = re.search(r"([A-Za-z]+) $", text[max(0, start - 20) : start])
-    return label_of(f"{before[1]} {name}" if before and name.lower() in ("key", "keys", "token") else name)
+    return label_of(f"{before[1]} {name}" if before and name.lower() in ("key", "keys", "token", "phrase") else name)
 
 
 def _tied(text: str, at: int, label: Label, name: str) -> Iterator[Span]:
@@ -141,34 +155,34 @@ def _tied(text: str, at: int, label: Label, name: str) -> Iterator[Span]:
 
 def _led(text: str, at: int, label: Label, name: str) -> Iterator[Span]:
     """Finds "the password for the wifi is …", later in the label's sentence."""
-    reach = REACH if text[at : at + 1] in (" ", ":") else 0
+    reach = REACH if text[at : at + 1] in (" ", ":", ",") else 0
     stop = at + len(_SENTENCE_END.split(text[at : at + reach])[0])
     position = at
     while position < stop and (found := _LED.search(text, position, stop + 300)) and found.start() <= stop:
-        (start, end), position = _value(found), found.end()
+        (start, end), position = _value(found), found.start("bare") if found["bare"] else found.end()
         value, between = text[start:end], parts_of(text[at : found.start()])
         look, is_password = look_of(value, quoted=not found["bare"]), label == Label.PASSWORD or "cred" in name.lower()
         # "Password file: …" is about a password, and "password for the file server: …" gives one.
         if _ABOUT.intersection(between[:1] + between[-1:]) and between[0] not in ("for", "to", "of", "on"):
             return
-        if (
-            (look == Look.RANDOM and not re.fullmatch(r"[0-9a-f]{40}", value))
-            or (is_password and look >= Look.PASSWORD)
-            or (label == Label.PASSWORD and look == Look.WORDS and _is_given(text, found, value, between))
-        ):
+        is_commit = label == Label.KEY or not {"commit", "in", "sha", "rev"}.isdisjoint(between)
+        if look == Look.RANDOM and is_commit and re.fullmatch(r"[0-9a-f]{40}", value):
+            continue
+        is_given = label == Label.PASSWORD and look == Look.WORDS and _is_given(text, found, value, between)
+        if look == Look.RANDOM or (is_password and look == Look.PASSWORD) or is_given:
             yield start, end
 
 
 def _is_given(text: str, found: re.Match[str], value: str, between: list[str]) -> bool:
     """Tells "the password is bananabread" from "the password is optional"."""
-    if between[:1] not in ([], ["for"], ["on"], ["to"], ["of"]) or not re.match(r"is|was|to|now|:", found[0]):
+    if between[:1] not in ([], ["for"], ["on"], ["to"], ["of"]) or not re.match(r"is|was|to|now|it's|:", found[0]):
         return False
     if not found["bare"] or label_of(value):
         return not label_of(value)
     ends_clause = found["bare"] != value or text[found.end() : found.end() + 1] in "\r\n"
-    return value.count("-") > 2 or (
-        ends_clause and value.islower() and len(value) > 5 and not is_dictionary_word(value)
-    )
+    if value.count("-") > 2 or (value.isalpha() and len(parts_of(value)) > 2) or (value.isdigit() and ends_clause):
+        return True
+    return ends_clause and value.islower() and len(value) > 5 and not is_dictionary_word(value)
 
 
 def _value(found: re.Match[str], *, in_query: bool = False) -> Span:

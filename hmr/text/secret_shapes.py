@@ -49,10 +49,12 @@ _SHAPES = [
     (_URL, Look.WORDS, r"://[^\s:/@]{0,200}:(?P<secret>(?!\d+[?#])[^\s/]{1,200})@"),
     (_URL, Look.WORDS, r"(?:thin:\w{1,40}/|:(?=[^\s@:]{1,200}@tcp\())(?P<secret>[^\s@:]{1,200})@"),
     (_URL, Look.RANDOM, r"://(?P<secret>[\w-]{16,200})(?::[\w-]{0,20})?@"),
+    (_URL, Look.RANDOM, r"(?:[?&]code=|(?:alchemy\.com|infura\.io)/v\d/)(?P<secret>[\w=%-]{28,})"),
     ("webhook", Look.WORDS, _WEBHOOK + r"(?P<secret>[\w/@-]{20,})"),
     ("authorization header", Look.PASSWORD, rf"(?a){_HEADER}(?P<secret>[\w.~+/|:-]{{7,}}[\w=]=?)"),
     (_COMMAND, Look.WORDS, rf"(?:{_STATEMENT}|(?:requirepass|masterauth) (?=\S{{1,200}}(?:\n|$| -))){_ARGUMENT}"),
     (_COMMAND, Look.WORDS, r""":(?P<secret>[^\s"':]{1,200})["']? ?\| ?(?:sudo )?chpasswd"""),
+    (_COMMAND, Look.WORDS, rf"echo (?:-n )?{_ARGUMENT}[\"']? ?\|[^\n]{{0,200}}?(?:-stdin|--with-token|sudo -S)"),
     *((_COMMAND, Look.WORDS, rf"\b(?:{name})\b{_GAP}{flag}{_ARGUMENT}") for name, flag in _COMMANDS.items()),
 ]
 _COMPILED = [(kind, least, re.compile(pattern)) for kind, least, pattern in _SHAPES]

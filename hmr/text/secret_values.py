@@ -20,7 +20,8 @@ _POINTER = re.compile(
     r"""[<\[{(].*[>\]})]$ | [<{]$ | \{\{ | <[%?] | \[REDACTED | \$[{(] | \$[A-Za-z_]+(?:$|[\[:-]) | \$[A-Z_\d]+$ | \#\{
     | %\w+%$ | %[(s] | ~/ | \.\.?/ | /[a-z_.]+/ | /\^ | [A-Za-z]:\\ | \w+:// | (?:env|file|arn|vault|op|ssm):
     | ![a-z]+$ | [A-Z]+(?:_[A-Z]+)+$ | \d{4}-\d\d-\d\d | [\^~v]?\d+(?:\.\d+)+$
-    | .*\.(?:pem|key|txt|json|ya?ml|crt|jks|p12)$""",
+    | \?[A-Z_]+ | [a-z]+=[^=,]+,[a-z]+= | [a-z_]+(?:[|][a-z_]+(?::[\w,]+)?)+$ | [A-Z][a-z]+-[A-Z][a-z]+$ | [A-Z_]+\]$
+    | [\w./-]*(?:/[\w.-]+\.[a-z\d]{2,7}|\.(?:pem|key|txt|json|ya?ml|crt|jks|p12))$""",
     re.VERBOSE,
 )
 _PLACEHOLDER = re.compile(
@@ -62,4 +63,4 @@ def _is_random(value: str) -> bool:
     if len(value) < 16 or len(runs) < max(14, len(value) * 0.45):
         return False
     spelled = sum(len(part) for part in parts_of(runs) if len(part) > 3 and part in lexicon())
-    return len(_SWITCH.findall(runs)) * 8 >= len(runs) and spelled * 2 < len(runs)
+    return len(_SWITCH.findall(runs)) * 6 >= len(runs) and spelled * 2 < len(runs)

@@ -6,14 +6,16 @@ import shutil
 import threading
 import time
 from collections import Counter
-from contextlib import closing, suppress
+from contextlib import suppress
 from itertools import count
 
 import httpx2
 
 from hmr import Settings
 from hmr.store import connections, keys, maintenance
+from tests import test_released_stores
 from tests.support.api import contents, until
+from tests.support.released import PASSPHRASE, STORES
 
 BATCH = 20
 
@@ -46,6 +48,10 @@ class Writer:
         self.imports.append(texts := [self.words() for _ in range(40)])
         daemon.call("POST", "/import", content=lines(texts), params={"label": texts[0]})
 
+    def forget(self, daemon):
+        daemon.save_all([f"Scrap zq{next(self._numbers)}x" for _ in range(BATCH * 4)], project="scraps")
+        daemon.post("/forget", project="scraps", confirm=True)
+
     def reindex(self, daemon):
         daemon.post("/reindex")
 
@@ -70,7 +76,9 @@ def stored(daemon):
 def check(daemon, writer, chance, fresh):
     for texts in writer.imports:
         assert daemon.call("POST", "/import", content=lines(texts), params={"label": texts[0]})["failed"] == 0
+    daemon.post("/forget", project="scraps", confirm=True)
     memories = stored(daemon)
+    assert [memory for memory in memories if memory["project"]] == []
     assert writer.failures == []
     assert writer.acknowledged.items() <= {memory["id"]: memory["content"] for memory in memories}.items()
     assert set(Counter(memory["source"] for memory in memories if memory["source"]).values()) <= {BATCH}
@@ -86,11 +94,11 @@ def check(daemon, writer, chance, fresh):
 
 def test_kills_during_writes(launch, model_server, length, folder):
     chance, total = random.Random(1), 0
-    for _ in range(length(1, 9)):  # Several stores, so that a reindex is short enough to be killed at its end too.
+    for _ in range(length(1, 90)):  # Several stores, so that a reindex is short enough to be killed at its end too.
         writer, daemon = Writer(), launch(**model_server.environment).ready()
-        for _ in range(length(3, 20)):
+        for _ in range(length(3, 10)):
             before = len(writer.acknowledged)
-            actions = [writer.save, writer.batch, writer.supersede, writer.bring_in, writer.reindex]
+            actions = [writer.save, writer.batch, writer.supersede, writer.bring_in, writer.forget, writer.reindex]
             threads = [threading.Thread(target=writer.until_it_dies, args=[each, daemon]) for each in actions]
             for thread in threads:
                 thread.start()
@@ -108,24 +116,42 @@ def test_kills_during_writes(launch, model_server, length, folder):
     print(f"\n{total:,} acknowledged saves survived")
 
 
-def test_kills_during_a_migration(launch, model_server, length, folder, tmp_path):
-    daemon, chance = launch(**model_server.environment).ready(), random.Random(2)
-    daemon.save_all([f"Crate {number} holds {'plums ' * 80}" for number in range(length(50, 500))])
-    daemon.wait_until_synced()
-    before = stored(daemon)
-    daemon.stop()
-    with closing(connections.connect(folder / "memory.db", keys.read_key(Settings().key_file))) as db:
-        db.utils.executescript("""DROP TABLE imported; DROP TABLE imports; DROP TABLE erased;
-                                  DELETE FROM _sqlite_migrations WHERE name = 'imports_and_backups'""")
-    old = folder.rename(tmp_path / "old")
-    for _ in range(length(1, 20)):
-        shutil.copytree(old, folder)
+def test_kills_during_judging(launch, length, folder):
+    chance, ports = random.Random(3), count(8000)
+    for _ in range(length(1, 5)):
+        daemon, saved = launch(HMR_JUDGE="on").ready(), {}
+        for _ in range(length(1, 10)):
+            texts = [f"Billing has moved, and now listens on {next(ports)} instead" for _ in range(6)]
+            saved |= {memory["id"]: memory["content"] for memory in daemon.save_all(texts)}
+            until(lambda daemon=daemon: daemon.get("/status")["judge"]["state"] == "ready", 600)
+            time.sleep(chance.uniform(0, 0.4))
+            daemon.kill()
+            daemon = launch(HMR_JUDGE="on").ready()
+        daemon.wait_until_synced(120)
+        memories = daemon.get("/memories", limit=1000)["memories"]
+        assert {memory["id"]: memory["content"] for memory in memories} == saved
+        assert [bool(each["superseded_by"] or each["outdated_by"]) for each in memories] == [False] + [True] * (
+            len(saved) - 1
+        )
+        daemon.stop()
+        shutil.rmtree(folder)
+
+
+def test_kills_during_the_migration_from_3_0_0(launch, model_server, length, folder):
+    chance, release = random.Random(2), STORES / "3.0.0"
+    # A passphrase takes a third of a second to turn into a key, which would leave the migration hard to hit.
+    old, key = folder.with_name("old.db"), keys.key_for_new_store(Settings())
+    connections.copy(release / "memory.db", keys.Key(PASSPHRASE, ""), old, key, "immutable=1")
+    for _ in range(length(1, 50)):
+        folder.mkdir()
+        shutil.copy(old, folder / "memory.db")
         daemon = launch(**model_server.environment)
         until((folder / "backups").exists)
-        time.sleep(chance.uniform(0, 0.12))
+        time.sleep(chance.uniform(0, 0.08))
         daemon.kill()
-        daemon = launch(**model_server.environment).ready()
-        assert stored(daemon) == before
+        daemon = launch(**model_server.environment).ready("degraded")  # Another embedder made its index.
+        test_released_stores.check(daemon, expected := test_released_stores.replies(release))
         daemon.stop()
-        assert maintenance.check(Settings(), next(folder.glob("backups/*-upgrade.db"))).memories == len(before)
+        kept = maintenance.check(Settings(), next(folder.glob("backups/*-upgrade.db"))).memories
+        assert kept == len(next(iter(expected.values()))["memories"])
         shutil.rmtree(folder)
