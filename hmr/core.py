@@ -12,6 +12,7 @@ from hmr.extraction.protocols import Extractor
 from hmr.extraction.rule_extractor import RuleExtractor
 from hmr.extraction.rule_judge import RuleJudge
 from hmr.facts import answers, lookup
+from hmr.index import snapshot
 from hmr.index.embedding import Embedding, stored_fingerprint
 from hmr.index.search_index import SearchIndex
 from hmr.jobs import Runner
@@ -36,7 +37,7 @@ from hmr.search import briefing, listing
 from hmr.settings import Settings
 from hmr.store import imports, memories, questions
 from hmr.store.connections import Connections
-from hmr.store.folder import INDEX, open_folder
+from hmr.store.folder import INDEX, SNAPSHOT, open_folder
 from hmr.store.queues import Queue
 from hmr.times import Clock
 from hmr.transaction import Reader, Writer, last_change
@@ -61,7 +62,9 @@ class MemoryStore:
         self._jobs = jobs = Runner()
         with db.explained():
             stored = stored_fingerprint(db)
-            self._index = index = SearchIndex(db, settings.storage_path / INDEX, stored.dimension if stored else 1)
+            saved = snapshot.take(connections.writer, settings.storage_path / SNAPSHOT)
+            index = SearchIndex(db, settings.storage_path / INDEX, stored.dimension if stored else 1, saved)
+            self._index = index
             self._reader = reader = Reader(connections, index, Clock(last_change(db, index)))
         self._writer = writer = Writer(connections, index, reader, jobs.wake)
         self._embedding = embedding = Embedding(

@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 
 from hmr.facts.ledger import Ledger
 from hmr.facts.timeline import Slots, Timeline
+from hmr.index import snapshot
 from hmr.index.catalog import read_rows
 from hmr.index.keywords import by_term
 from hmr.index.search_index import SearchIndex
@@ -13,6 +14,7 @@ from hmr.inputs import Viewpoint
 from hmr.store import passages, states
 from hmr.store.connections import Connections
 from hmr.store.database import Database
+from hmr.store.folder import SNAPSHOT
 from hmr.times import Clock
 
 # Each waits a tenth of a second for readers to finish.
@@ -97,6 +99,9 @@ class Writer:
         """Waits for the write and the view in hand."""
         with self.lock, self._index.lock:
             self._index.close()
+            if not self._db.closed and self._index.catalog.size > snapshot.FEWEST_PASSAGES:
+                state = self._index.catalog.state() | self._index.vectors.state()
+                snapshot.save(self._db, self.path.with_name(SNAPSHOT), state)
             self._connections.close()
 
     def _prepare_to_publish(self, ledger: Ledger, cleanup: ExitStack) -> Callable[[], None]:

@@ -117,7 +117,7 @@ class Catalog:
     a session.
     """
 
-    def __init__(self, db: Database) -> None:
+    def __init__(self, db: Database, saved: Mapping[str, Any] | None = None) -> None:
         self.size = 1
         self.labels = {label: Vocabulary(exact=label in ("session", "tags")) for label in LABELS}
         kinds: dict[str, type] = {name[2:]: kind for name, kind in _INTEGERS.items()}
@@ -126,10 +126,13 @@ class Catalog:
         self._tagged: dict[str, list[int]] = defaultdict(list)
         self._tag_lists_read = 1
         self._extents = {"memory": Extents(), "session": Extents()}
-        self._load(read_rows(db))
+        if saved:
+            self._restore(saved)
+        else:
+            self._load(read_rows(db))
+            self._link(np.flatnonzero(self["session"]))
         self.memories = int(np.count_nonzero(np.bincount(self["memory"])[1:]))
         self.changes = 0
-        self._link(np.flatnonzero(self["session"]))
 
     def __getitem__(self, name: str) -> Array:
         return self._columns[name][: self.size]
@@ -173,6 +176,23 @@ class Catalog:
         for name in rows[0] if rows else ():
             other._fill(name, keys, [row[name] for row in rows])
         return other
+
+    def state(self) -> dict[str, Any]:
+        """Labels are numbered afresh, which leaves out those of erased memories."""
+        state: dict[str, Any] = {**self._columns, "size": self.size}
+        for label, vocabulary in self.labels.items():
+            used, codes = np.unique(self._columns[label], return_inverse=True)
+            state |= {label: codes.astype(np.int32), f"{label} names": [vocabulary.names[code] for code in used[1:]]}
+        return state
+
+    def _restore(self, saved: Mapping[str, Any]) -> None:
+        self.size, self._columns = saved["size"], {name: saved[name] for name in self._columns}
+        for label, vocabulary in self.labels.items():
+            for name in saved[f"{label} names"]:
+                vocabulary.add(name)
+        keys = np.flatnonzero(self["memory"])
+        for name, extents in self._extents.items():
+            extents.widen(self[name][keys], keys)
 
     def _load(self, rows: Iterable[Rows]) -> list[int]:
         loaded: list[int] = []

@@ -3,11 +3,13 @@
 import logging
 import threading
 import time
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from hmr.index import graph_file
+from hmr.index import array_file
 from hmr.index.catalog import Catalog, Keys
 from hmr.index.keywords import Keywords
 from hmr.index.vectors import Graph, Vectors
@@ -29,11 +31,15 @@ UNSAVED_SHARE = 0.05
 class SearchIndex:
     """Hold `lock` to use the three parts. Nobody may hold it while waiting for a write or a model."""
 
-    def __init__(self, db: Database, path: Path, dimension: int) -> None:
+    def __init__(self, db: Database, path: Path, dimension: int, saved: Mapping[str, Any] | None = None) -> None:
         self.lock = threading.RLock()
-        self.catalog = Catalog(db)
+        self.catalog = Catalog(db, saved)
         self.keywords = Keywords(db)
-        self.vectors = Vectors(passages.vectors(db), dimension, self.catalog.size)
+        self.vectors = (
+            Vectors((), dimension, 0) if saved else Vectors(passages.vectors(db), dimension, self.catalog.size)
+        )
+        if saved:
+            self.vectors.restore(saved)
         self._path = path
         self._key = bytes.fromhex(db.meta("index_key"))
         self._file_lock = threading.Lock()
@@ -94,7 +100,7 @@ class SearchIndex:
 
     def _restore(self) -> None:
         with self._file_lock:
-            state = graph_file.read(self._path, self._key)
+            state = array_file.read(self._path, self._key)
         with self.lock:
             self._restoring = False
             if state and state.pop("digest") == self.vectors.digest(keys := state.pop("keys")):
@@ -114,7 +120,7 @@ class SearchIndex:
             # Taken before the index's lock is let go, so that an erasure's `discard_file` comes after this write.
             self._file_lock.acquire()
         try:
-            graph_file.write(self._path, self._key, state)
+            array_file.write(self._path, self._key, state)
             self._saved = len(keys)
         finally:
             self._file_lock.release()

@@ -5,7 +5,7 @@ never hides a memory.
 """
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import hnswlib
@@ -117,6 +117,13 @@ class Vectors:
         self._scales: Array = grown(np.zeros(0, np.float32), size)
         self._present: Mask = grown(np.zeros(0, np.bool_), size)
         self.add(codes)
+
+    def state(self) -> dict[str, Any]:
+        return {"codes": self._codes.ravel(), "scales": self._scales}
+
+    def restore(self, saved: Mapping[str, Any]) -> None:
+        self._codes, self._scales = saved["codes"].reshape(-1, self.dimension), saved["scales"]
+        self._present = self._scales > 0
 
     def erase(self, keys: Keys) -> None:
         self._reserve(int(keys.max()) + 1)

@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 
 DATABASE = "memory.db"
 INDEX = "memory.hnsw"
+SNAPSHOT = "memory.start"
 
 
 @contextmanager

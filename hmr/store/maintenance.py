@@ -14,7 +14,7 @@ from hmr.records import Backup
 from hmr.settings import Settings
 from hmr.store import backups, connections, keys
 from hmr.store.files import replace
-from hmr.store.folder import DATABASE, INDEX, checked_key, opening, owning
+from hmr.store.folder import DATABASE, INDEX, SNAPSHOT, checked_key, opening, owning
 from hmr.store.keys import Key
 from hmr.store.leftovers import RESTORED, RESTORING, SET_ASIDE, finish_restore
 
@@ -88,7 +88,7 @@ def restore(settings: Settings, backup: Checked) -> Path | None:
         incoming = database.with_name(RESTORING)
         connections.copy(backup.path, backup.key, incoming, key, connections.untouched(backup.path))
         kept = _set_aside(database)
-        (settings.storage_path / INDEX).unlink(missing_ok=True)
+        _drop_caches(settings.storage_path)
         replace(incoming, database.with_name(RESTORED))
         finish_restore(database)
     return kept
@@ -110,8 +110,13 @@ def change_key(settings: Settings, passphrase: str | None) -> tuple[Key, list[Pa
         new = Key(passphrase, "HMR_KEY") if passphrase else keys.renew(settings.key_file)
         for path, key in (copies | {database: old}).items():
             _encrypt_again(path, key, new)
-        (settings.storage_path / INDEX).unlink(missing_ok=True)
+        _drop_caches(settings.storage_path)
     return new, [path for path in paths if path not in copies]
+
+
+def _drop_caches(folder: Path) -> None:
+    for name in (INDEX, SNAPSHOT):
+        (folder / name).unlink(missing_ok=True)
 
 
 def _first_to_open(tries: list[Settings], path: Path) -> Checked | None:

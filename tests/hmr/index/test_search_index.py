@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from hmr.index import graph_file
+from hmr.index import array_file
 from hmr.index.vectors import Graph, NearestSearch
 from tests.support.api import until
 from tests.support.embedders import FakeEmbedder, word_vector
@@ -57,7 +57,7 @@ def test_an_erased_vector_is_in_no_later_file(api, folder):
     key = api.store._index._key
 
     def nearest_in_file():
-        state = graph_file.read(folder / "memory.hnsw", key)
+        state = array_file.read(folder / "memory.hnsw", key)
         rows = state["data_level0"].reshape(-1, state["size_data_per_element"])
         vectors = rows[:, state["offset_data"] : state["label_offset"]].copy().view(np.float32)
         return (vectors @ word_vector("zebra crossing")).max()

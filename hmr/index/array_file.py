@@ -1,4 +1,4 @@
-"""The graph on disk, encrypted and authenticated.
+"""Flat arrays on disk, such as the graph's, encrypted and authenticated.
 
 hnswlib's own file is plaintext, reports no failed write, and crashes the process when damaged. This one
 is a random salt and then AES-GCM blocks: a JSON description, followed by the bytes of each array.
