@@ -77,7 +77,7 @@ def main():
             hidden += gone
             harmed += [changed] * (not secrets)
             if options.show and masker is by_hmr and (not all(gone) or (changed and not secrets)):
-                print("missed" if secrets else "harmed", repr(Masker().mask(text)))
+                print("missed" if secrets else "harmed", repr(text), repr(Masker().mask(text)), sep="\n  ")
         rows.append((name, share(sum(hidden), len(hidden)), share(sum(harmed), len(harmed))))
     table(["masker", "secrets masked", "innocent texts changed"], rows)
 

@@ -1,13 +1,18 @@
 """Judges whole notes with a small trained model. training/README.md says how it and its cut-offs were made."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from hmr.extraction.protocols import Note, Verdict
+from hmr.extraction.rule_extractor import RuleExtractor
 from hmr.models.cache import load_network
 from hmr.models.judge_network import load_cutoffs
+from hmr.text.sentences import sentences
+from hmr.text.words import terms
 
 CUTOFFS = load_cutoffs()
+_JOINT = re.compile(r"[,;(] ?\D| (?:and|but|because) ")
 
 
 class TrainedJudge:
@@ -16,11 +21,26 @@ class TrainedJudge:
         self._network = load_network("judge", CUTOFFS.base, cache)
 
     def judge(self, pairs: Sequence[tuple[Note, Note]]) -> list[Verdict | None]:
-        return [self._verdict(earlier.text, later.text) for earlier, later in pairs]
+        return [self._verdict(earlier, later) for earlier, later in pairs]
 
-    def _verdict(self, earlier: str, later: str) -> Verdict | None:
-        chances, whole = self._network.compare(later, earlier), self._network.reads_whole(later, earlier)
+    def _verdict(self, earlier: Note, later: Note) -> Verdict | None:
+        texts = later.text, earlier.text
+        chances, whole = self._network.compare(*texts), self._network.reads_whole(*texts)
         if chances.replaces >= CUTOFFS.likely:
-            sure = whole and chances.replaces >= CUTOFFS.sure
+            sure = whole and (
+                chances.replaces >= CUTOFFS.sure or (chances.replaces > 0.5 and _is_named(earlier, later))
+            )
             return Verdict("replaces" if sure else "outdates", f"{chances.replaces:.0%} sure")
         return Verdict("restates", f"{chances.same:.0%} sure") if whole and chances.same >= CUTOFFS.same else None
+
+
+def _is_named(earlier: Note, later: Note) -> bool:
+    """Whether the later note names what it replaces, and an earlier one of a single clause has that and its subject.
+
+    "Migrated from Poetry to uv" has no subject, which leaves the model in doubt, though the words leave none.
+    """
+    if len(list(sentences(earlier.text))) > 1 or _JOINT.search(earlier.text):
+        return False
+    said = set(terms(earlier.text))
+    statements = RuleExtractor().extract(later).statements
+    return any(each.former and each.former | each.scope <= said and not each.value_terms <= said for each in statements)

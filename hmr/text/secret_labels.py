@@ -18,10 +18,10 @@ class Label(IntEnum):
 
 
 _WORDS = {
-    Label.PASSWORD: r"\w*(?:pass(?:words?|wd|wort|phrase|code)|pwd)|(?:db|store|key|user|admin|root|smtp)?pass|pw|psk"
+    Label.PASSWORD: r"\w*(?:pass(?:words?|wd|wort|phrase|code)|pwd)|(?:db|store|key|user|admin|root|smtp|control|proxy|mail|ftp|sql)?pass|pw|psk"
     r"|pin|mnemonic|(?:recovery|seed)phrase|kennwort|wachtwoord|contrase|senha|passe|keymaterial|(?:wifi|fi|wpa|wlan)key",
     Label.SECRET: r"\w*(?:secrets?|token|api(?:key|keys))|cred(?:s|entials?)"
-    r"|(?:access|private|encryption|account|auth|master|license|licence|signing|secret|shared|app)keys?",
+    r"|(?:access|private|encryption|account|auth|master|license|licence|secret|shared|app)keys?",
     Label.KEY: r"\w*keys?|salt|pepper|auth|appid|sig|sid|\w*sess(?:ion)?(?:id)?|pat|otp|totp|seed",
 }
 _LABELS = [(label, re.compile(words)) for label, words in _WORDS.items()]
@@ -53,7 +53,7 @@ _IN_MARKUP = re.compile(
 )
 # What leads from a label to its value in a sentence.
 _LED = re.compile(
-    rf"""(?: (?<![\w-])(?:is|was|are|to|now|from|as|ist|est|es|use|with|it's)[:,]?[ ] | [:=：/→]\s?
+    rf"""(?: (?<![\w-])(?:is|was|are|to|now|from|as|ist|lautet|est|es|use|with|it's)[:,]?[ ] | (?:[:=→]|[ ][/–-])\s{{1,2}} | ：
            | (?<=[ (])(?=["'`“‘]) )
          {_VALUE}""",
     re.VERBOSE,
@@ -99,7 +99,8 @@ def is_secret(label: Label, name: str, value: str, *, quoted: bool, alone: bool)
     if names_itself or is_message or not alone or not (label_of(" ".join(own[-2:])) and _ends_the_name(own)):
         return False
     if label == Label.SECRET:
-        return len(value) >= 20 or (len(value) >= 8 and "secret" in own and not re.search(r"[-_./]", value))
+        least = 8 if "secret" in own and not re.search(r"[-_]", value) else 20
+        return len(value) >= least and not re.search(r"[./:]", value)
     return label == Label.PASSWORD
 
 
@@ -155,7 +156,9 @@ def _tied(text: str, at: int, label: Label, name: str) -> Iterator[Span]:
 
 def _led(text: str, at: int, label: Label, name: str) -> Iterator[Span]:
     """Finds "the password for the wifi is …", later in the label's sentence."""
-    reach = REACH if text[at : at + 1] in (" ", ":", ",") else 0
+    # A flag or a file's name is no word of a sentence.
+    is_word = name[0].isalpha() and text[at - len(name) - 1 : at - len(name)] != "/" and text[at : at + 1] in " :,)"
+    reach = REACH * is_word
     stop = at + len(_SENTENCE_END.split(text[at : at + reach])[0])
     position = at
     while position < stop and (found := _LED.search(text, position, stop + 300)) and found.start() <= stop:
@@ -180,7 +183,11 @@ def _is_given(text: str, found: re.Match[str], value: str, between: list[str]) -
     if not found["bare"] or label_of(value):
         return not label_of(value)
     ends_clause = found["bare"] != value or text[found.end() : found.end() + 1] in "\r\n"
-    if value.count("-") > 2 or (value.isalpha() and len(parts_of(value)) > 2) or (value.isdigit() and ends_clause):
+    if (
+        value.count("-") > 2
+        or (value.isalpha() and len(parts_of(value)) > 2)
+        or (value.isdigit() and (ends_clause or len(value) > 5))
+    ):
         return True
     return ends_clause and value.islower() and len(value) > 5 and not is_dictionary_word(value)
 
@@ -189,7 +196,7 @@ def _value(found: re.Match[str], *, in_query: bool = False) -> Span:
     if not found["bare"]:
         return found.span("quoted" if found["quoted"] else "curled")
     value = re.split(r"[&;]" if in_query else r";(?=\w[\w ]*=)|</", found["bare"])[0]
-    value = value.rstrip(".,;:?" + ")" * ("(" not in value) + "}" * ("{" not in value))
+    value = value.rstrip(".,;:?" + ")" * ("(" not in value) + "}" * ("{" not in value) + "]" * ("[" not in value))
     return found.start("bare"), found.start("bare") + len(value)
 
 

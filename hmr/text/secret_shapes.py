@@ -35,7 +35,7 @@ _COMMANDS = {
     r"openssl": r"-pass\w* pass:",
     r"rabbitmqctl": r"(?:add_user|change_password) \S{1,60} ",
 }
-_GAP = r"(?:[^\n|;]|\\\n){0,200}? "
+_GAP = r"(?:(?! ssh | && )[^\n|;]|\\\n){0,200}? "
 _PRIVATE_KEY = r"""(?P<secret>-----BEGIN[ ][A-Z ]{0,30}PRIVATE[ ]KEY[A-Z ]{0,10}-----
     (?:(?:[^-]|-(?!----))*+-----END[ ][A-Z ]{1,50}-----|(?:(?:\s|\\n)++[A-Za-z0-9+/=]{16,})+))"""
 _HEADER = r"""(?:[Bb]earer|(?i:authorization)["']?[:=, ]{1,4}["']?[A-Za-z-]{3,20}) +(?![a-z]{8,}[/-])"""
