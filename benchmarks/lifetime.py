@@ -44,7 +44,7 @@ def kept_peer_store(folder, peer, size, data):
 
 @contextmanager
 def running(folder):
-    daemon = Daemon(folder, HMR_BACKUPS="0")
+    daemon = Daemon(folder, HMR_BACKUPS="0", HMR_JUDGE="off")  # Judging 100,000 notes would take hours.
     try:
         daemon.start()
         yield daemon

@@ -18,7 +18,8 @@ class Label(IntEnum):
 
 
 _WORDS = {
-    Label.PASSWORD: r"\w*(?:pass(?:words?|wd|wort|phrase|code)|pwd)|(?:db|store|key|user|admin|root|smtp|control|proxy|mail|ftp|sql)?pass|pw|psk"
+    Label.PASSWORD: r"\w*(?:pass(?:words?|wd|wort|phrase|code)|pwd)|pw|psk"
+    r"|(?:db|store|key|user|admin|root|smtp|control|proxy|mail|ftp|sql)?pass"
     r"|pin|mnemonic|(?:recovery|seed)phrase|kennwort|wachtwoord|contrase|senha|passe|keymaterial|(?:wifi|fi|wpa|wlan)key",
     Label.SECRET: r"\w*(?:secrets?|token|api(?:key|keys))|cred(?:s|entials?)"
     r"|(?:access|private|encryption|account|auth|master|license|licence|secret|shared|app)keys?",
@@ -53,7 +54,8 @@ _IN_MARKUP = re.compile(
 )
 # What leads from a label to its value in a sentence.
 _LED = re.compile(
-    rf"""(?: (?<![\w-])(?:is|was|are|to|now|from|as|ist|lautet|est|es|use|with|it's)[:,]?[ ] | (?:[:=→]|[ ][/–-])\s{{1,2}} | ：
+    rf"""(?: (?<![\w-])(?:is|was|are|to|now|from|as|ist|lautet|est|es|use|with|it's)[:,]?[ ]
+           | (?:[:=→]|[ ][/–-])\s{{1,2}} | ：
            | (?<=[ (])(?=["'`“‘]) )
          {_VALUE}""",
     re.VERBOSE,

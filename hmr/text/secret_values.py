@@ -20,7 +20,8 @@ _POINTER = re.compile(
     r"""[<\[{(].*[>\]})]$ | [<{]$ | \{\{ | <[%?] | \[REDACTED | \$[{(] | \$[A-Za-z_]+(?:$|[\[:/-]) | \$[A-Z_\d]+$ | \#\{
     | %\w+%$ | %[(s] | ~/ | \.\.?/ | /[a-z_.]+/ | /\^ | [A-Za-z]:\\ | \w+:// | (?:env|file|arn|vault|op|ssm):
     | ![a-z]+$ | [A-Z]+(?:_[A-Z]+)+$ | \d{4}-\d\d-\d\d | [\^~v]?\d+(?:\.\d+)+$
-    | \?[A-Z_]+ | [\w:-]*:\*$ | [a-z]+=[^=,]+,[a-z]+= | [a-z_]+(?:[|][a-z_]+(?::[\w,]+)?)+$ | [A-Z][a-z]+-[A-Z][a-z]+$ | [A-Z_]+\]$
+    | \?[A-Z_]+ | [\w:-]*:\*$ | [a-z]+=[^=,]+,[a-z]+= | [a-z_]+(?:[|][a-z_]+(?::[\w,]+)?)+$
+    | [\w./-]+/$ | [A-Z][a-z]+-[A-Z][a-z]+$ | [A-Z_]+\]$
     | [\w./-]*(?:/[\w.-]+\.[a-z\d]{2,7}|\.(?:pem|key|txt|json|ya?ml|crt|jks|p12))$""",
     re.VERBOSE,
 )
@@ -28,7 +29,7 @@ _PLACEHOLDER = re.compile(
     r"(?i)xxxx|\*\*\*|\.\.\.|…|•••|your[-_ ]|[-_ ]here$|placeholder|^(?:replace|insert)[-_ ]|omitted"
 )
 _CODE = re.compile(
-    r"[\w$@.:>-]*[a-z_][(\[](?![a-z]+\)\w)|\$?[A-Za-z_]\w*(?:(?:\.|::|->)[A-Za-z_]\w*){2}|\w+(?:\.|::|->)[A-Za-z_]+$"
+    r"[\w$@.:>-]*[a-z_][(\[](?![a-z]+\)\w)|\$?[A-Za-z_]\w*(?:(?:\.|::|->)[A-Za-z_]\w*){2}|\$?\w+(?:\.|::|->)[A-Za-z_]+$"
 )
 # Parts that are a word or a number, with at most a short version on the end: `order_line_id_v2`, `SEC-2291`.
 _NAME = re.compile(r"(?:[a-z]+|[A-Z]+|\d+|[a-z]\d{1,2})(?:[-_./:](?:[a-z]+|[A-Z]+|\d+|[a-z]\d{1,2}))+|\S+@\S+\.[a-z]+")
