@@ -153,7 +153,7 @@ class Timeline:
         start, end = min(each.valid_from for each in held), max(each.valid_to for each in held)
         status, successor, reason = period.status(self.as_of), None, None
         if status == "superseded" and period.successor:
-            successor, reason = period.successor.memory, reasons.citing(reasons.NEW_VALUE, period.successor)
+            successor, reason = period.successor.memory, claims.citing(reasons.NEW_VALUE, period.successor)
         elif status == "superseded":
             successor, reason = next(
                 ((each.new, each.reason) for each in onward if each.at >= period.valid_to), (None, None)

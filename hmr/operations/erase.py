@@ -8,7 +8,7 @@ from hmr.facts.ledger import Ledger, require_mutable
 from hmr.operations import supersede
 from hmr.records import Deleted
 from hmr.store import backups, claims, imports, memories, passages, questions, queues, reasons
-from hmr.store.claims import Claim, Link
+from hmr.store.claims import NOW, Claim, Link
 from hmr.store.memories import MemoryRow
 from hmr.times import FOREVER
 from hmr.transaction import Reader, Writer
@@ -75,18 +75,20 @@ def clear_traces(writer: Writer) -> list[str]:
 def _take_out(ledger: Ledger, row: MemoryRow) -> None:
     db = ledger.db
     links = claims.links_of(db, row.key)
+    waiting = [question for question in questions.about(db, [row.key]) if question.old == row.key]
+    onward = [link for link in links if link.old == row.key and not link.pending]
+    if links and (last := ledger.timeline().at(NOW).standing(row)).successor:  # Also by a later value in its slot.
+        onward.append(Link(0, row.key, last.successor, last.holds_to, False, reasons.UNSTATED))
     records: list[Claim | Link] = [*links, *claims.of_memory(db, row.key), *claims.corrected_by(db, row.key)]
     for record in records:
         ledger.watch(record)
-    waiting = [question for question in questions.about(db, [row.key]) if question.old == row.key]
     claims.hand_on_corrections(db, row.key)
     memories.erase(db, row.key)
     ledger.touched.add(row.key)
     # What it replaced is still replaced by whatever replaced it.
-    for onward in [link for link in links if link.old == row.key and not link.pending][:1]:
-        for link in links:
-            if link.new == row.key and not link.pending and link.old != onward.new:
-                ledger.add(onward._replace(old=link.old, claim=link.claim, reason=reasons.UNSTATED))
+    for link in links if onward else ():
+        if link.new == row.key and not link.pending and link.old != onward[0].new:
+            ledger.add(onward[0]._replace(old=link.old, claim=link.claim, reason=reasons.UNSTATED))
     for question in waiting:
         answers.withdraw(ledger, question)
 

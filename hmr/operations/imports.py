@@ -184,7 +184,7 @@ class Entries:
             if (fields := kept).get("content") == "":
                 return None
         if "record" in fields:  # A plain memory is masked as any save is.
-            fields |= self._masked(fields)
+            fields |= self._masked(fields, Masker(only_sure=bool(exported)))
         return export_lines.read_line(fields)
 
     def prepare(self, line: Any) -> Entry | None:
@@ -225,8 +225,8 @@ class Entries:
             self.saved.append((outcome, draft))
         return outcome.created
 
-    def _masked(self, fields: dict[str, Any]) -> dict[str, Any]:
-        masker, texts = Masker(), {name: fields[name] for name in _FREE_TEXT if name in fields}
+    def _masked(self, fields: dict[str, Any], masker: Masker) -> dict[str, Any]:
+        texts = {name: fields[name] for name in _FREE_TEXT if name in fields}
         if fields.get("origin") == "named" and all(isinstance(texts.get(name), str) for name in ("key", "value")):
             masker.learn(texts["value"], texts["key"])
         safe = masker.fields(texts)

@@ -22,7 +22,7 @@ from hmr.index.embedding import Embedding
 from hmr.index.search_index import SearchIndex
 from hmr.index.vectors import NearestSearch, similarity
 from hmr.models.network import Floats
-from hmr.store import claims, memories, questions, queues, reasons
+from hmr.store import claims, memories, questions, queues
 from hmr.store.claims import Claim, Link
 from hmr.store.database import Database
 from hmr.store.memories import MemoryRow
@@ -298,7 +298,7 @@ def _replace(ledger: Ledger, finding: Finding) -> bool:
             # Every earlier telling of the same value ends with it.
             for claim in period.claims:
                 if claim.valid_from <= at and claim.memory != later.row.key:
-                    _link(ledger, claim, later.row, at, reasons.citing(verdict.reason, later.claim, claim))
+                    _link(ledger, claim, later.row, at, claims.citing(verdict.reason, later.claim, claim))
             return True
     return False
 

@@ -53,6 +53,11 @@ _LINKS = f"SELECT {', '.join(Link._fields)} FROM links"
 NOW = FOREVER - 1
 
 
+def citing(reason: str, new: Claim, old: Claim | None = None) -> str:
+    """Points one of the reasons in reasons.py at these claims."""
+    return reason.replace("{old.", f"{{{(old or new).id}.").replace("{new.", f"{{{new.id}.")
+
+
 def slot_of(subject: str, namespace: str | None, name: str, project: str | None) -> str:
     return SEPARATOR.join(map(fold, (subject, namespace, name, project)))
 

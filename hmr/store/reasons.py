@@ -27,10 +27,6 @@ _REFERENCE = re.compile(r"\{([\w-]+)\.(value|opening|subject|name)\}")
 _WORDLESS = re.compile(rf"{CALLER}|{CHOSEN}|{OPPOSITE}|{JUDGED} \(\d+% sure\)")
 
 
-def citing(reason: str, new: Claim, old: Claim | None = None) -> str:
-    return reason.replace("{old.", f"{{{(old or new).id}.").replace("{new.", f"{{{new.id}.")
-
-
 def worded(db: Database, reason: str, old: int, new: int) -> str:
     """It can quote only these two memories."""
     cited = {id: claims.with_id(db, id, old, new) for id, _ in _REFERENCE.findall(reason)}
@@ -50,7 +46,7 @@ def to_store(db: Database, link: Link) -> str:
 def _candidates(db: Database, link: Link) -> Iterator[tuple[str, str]]:
     old = claims.with_id(db, link.claim, link.old, link.old) if link.claim else None
     for new, shape in product(claims.ever_of(db, link.new), (RIVAL, FORMER, IN_CHARGE) if old else (NEW_VALUE,)):
-        stored = citing(shape, new, old)
+        stored = claims.citing(shape, new, old)
         yield stored, _filled(stored, {each.id: each for each in (old or new, new)})
 
 

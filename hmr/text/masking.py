@@ -4,21 +4,26 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from hmr.text.secret_labels import is_secret, label_of, labelled
+from hmr.text.secret_labels import HINT, is_secret, label_of, labelled
 from hmr.text.secret_shapes import Span, shaped
 from hmr.text.secret_values import Look, look_of
 
 MASK = "[REDACTED]"
 MOST_ECHOES = 50
 LABELLED = "password or key"
+_SURE_KINDS = ("private key", "access token")
 # Every shape needs one of these, and most text has none.
 _SHAPELY = re.compile(r"[\w.~-]{15}|://|-----| -\w|@|(?i:identified|bearer|auth|pass|secure|mqctl)")
 
 
 class Masker:
-    """Masks the values of one request, and remembers what it met."""
+    """Masks the values of one request, and remembers what it met.
 
-    def __init__(self) -> None:
+    `only_sure` is for an export. That was masked when it was saved, and today's wider net must not change it.
+    """
+
+    def __init__(self, *, only_sure: bool = False) -> None:
+        self._only_sure = only_sure
         self._kinds: set[str] = set()
         self._echoes: set[str] = set()
 
@@ -42,9 +47,9 @@ class Masker:
         return _without(masked, re.compile(rf"(?<![A-Za-z0-9])(?:{'|'.join(map(re.escape, echoes))})(?![A-Za-z0-9])"))
 
     def fields(self, given: Mapping[str, Any]) -> dict[str, Any]:
-        """A request's own fields, whose names are no labels. A project that lost its name would lose its memories."""
+        """A request's own fields, whose names are no labels. A project or a session must keep its name."""
         safe = dict(zip(given, self.mask(list(given.values())), strict=True))
-        return safe | ({"project": self._mask(given["project"], "")} if "project" in given else {})
+        return safe | {name: self._mask(given[name], "") for name in given.keys() & {"project", "session"}}
 
     def _mask(self, value: Any, field: str) -> Any:
         """`field` is the name that the value stands under."""
@@ -64,11 +69,13 @@ class Masker:
         if not isinstance(value, str):
             return value
         value = self._hide(value, shaped(value) if _SHAPELY.search(value) else ())
-        return self._hide(value, ((span, LABELLED) for span in labelled(value)))
+        return self._hide(value, ((span, LABELLED) for span in labelled(value))) if HINT.search(value) else value
 
     def _hide(self, text: str, found: Iterable[tuple[Span, str]]) -> str:
         kept, at = [], 0
         for (start, end), kind in sorted(found):
+            if self._only_sure and not (kind in _SURE_KINDS or _is_sure(text, start, end)):
+                continue
             if start >= at:
                 kept.append(text[at:start])
                 self._kinds.add(kind)
@@ -76,6 +83,11 @@ class Masker:
                     self._echoes.add(text[start:end])
             at = max(at, end)
         return MASK.join([*kept, text[at:]])
+
+
+def _is_sure(text: str, start: int, end: int) -> bool:
+    labelled_plainly = re.search(r"(?i)password(?: is |[:=] ?)$", text[max(0, start - 12) : start])
+    return bool(labelled_plainly) and look_of(text[start:end], quoted=False) >= Look.PASSWORD
 
 
 def _without(value: Any, secrets: re.Pattern[str]) -> Any:

@@ -20,20 +20,23 @@ class Label(IntEnum):
 _WORDS = {
     Label.PASSWORD: r"\w*(?:pass(?:words?|wd|wort|phrase|code)|pwd)|pw|psk"
     r"|(?:db|store|key|user|admin|root|smtp|control|proxy|mail|ftp|sql)?pass"
-    r"|pin|mnemonic|(?:recovery|seed)phrase|kennwort|wachtwoord|contrase|senha|passe|keymaterial|(?:wifi|fi|wpa|wlan)key",
+    r"|pin|mnemonic|(?:recovery|seed)phrase|kennwort"
+    r"|wachtwoord|contrase|senha|passe|keymaterial|(?:wifi|fi|wpa|wlan)key",
     Label.SECRET: r"\w*(?:secrets?|token|api(?:key|keys))|cred(?:s|entials?)"
     r"|(?:access|private|encryption|account|auth|master|license|licence|secret|shared|app)keys?",
     Label.KEY: r"\w*keys?|salt|pepper|auth|appid|sig|sid|\w*sess(?:ion)?(?:id)?|pat|otp|totp|seed",
 }
 _LABELS = [(label, re.compile(words)) for label, words in _WORDS.items()]
 _ABOUT, _OPEN, _ENVIRONMENTS = map(word_list, ("about_secrets", "open_keys", "environments"))
-_HINT = re.compile(
-    r"(?i)pass|pw|psk|wort|woord|contrase|senha|secret|token|key|cred|salt|pepper|auth|appid|sig|sid|sess|pat|otp|seed|pin|phrase|mnemonic"
+# Every label has one of these, and most text has none.
+HINT = re.compile(
+    r"(?i)pass|pw|psk|wort|woord|contrase|senha|secret|token|key|cred|salt|pepper|auth|appid|sig|sid|sess|pat|otp|seed"
+    r"|pin|phrase|mnemonic|密码|login|PDO|connect|mysqli|jwt|hmac"
 )
 _NAME = re.compile(r"(?<![A-Za-z0-9_.-])[A-Za-z0-9_.-]{2,80}+(?:ña)?|密码")
 _VALUE = r"""(?: (?P<quote>'{3}|"{3}|\\?["'`]) (?P<quoted>(?:(?!(?P=quote))\\?.){1,4000}+) (?P=quote) (?![ ]?:[ "])
                | [“‘] (?P<curled>[^”’\n]{1,200}) [”’]
-               | (?P<bare>[^\s"'`\u3000-\uffff]{1,4000}) )"""
+               | (?P<bare>[^\s"'`\u3000-\uffff]{1,300}) )"""
 # What ties a value to its label, in configuration, markup, code and commands.
 _TIED = re.compile(
     rf"""(?: (?:\\?["'`]|\*\*|\]){{0,2}}
@@ -70,6 +73,9 @@ _LATER_ARGUMENT = re.compile(r"""(?:, ?|(?<=auth\())["']([^"'\s]{1,200})["']""")
 _NEXT_ITEM = re.compile(r"\r?\n {0,20}-(?= \S{1,200}$)", re.MULTILINE)
 _CELL = re.compile(r"\|[ `]*+([^|]*?)[ `]{0,80}(?=\|)")
 _ROW = re.compile(r"^[ ]*\|.*", re.MULTILINE)
+_ATTACHED = ([], ["for"], ["on"], ["to"], ["of"], ["in"], ["at"], ["from"])
+_SIGN = re.compile(r"""["']?\]? *[:=>]""")
+_REST = re.compile(r"""[^\s"'`\u3000-\uffff]*""")
 REACH = 80
 
 
@@ -83,7 +89,7 @@ def label_of(name: str) -> Label:
                 part in ("key", "keys", "material", "phrase") and words.fullmatch(before + part)
             ):
                 is_open = _OPEN.intersection(parts[max(0, at - 2) : at]) and (
-                    label < Label.PASSWORD or before == "param"
+                    label < Label.PASSWORD or before == "param" or part == "pass"
                 )
                 return Label.NONE if is_open or _ABOUT.intersection(parts[at + 1 :]) else label
     return Label.PASSWORD if "密码" in name else Label.NONE
@@ -91,8 +97,9 @@ def label_of(name: str) -> Label:
 
 def is_secret(label: Label, name: str, value: str, *, quoted: bool, alone: bool) -> bool:
     """For a value that is tied to its label. With `alone`, it is no part of a sentence."""
-    look = look_of(value, quoted=quoted)
-    if look != Look.WORDS:
+    if parts_of(name)[-1:] == ["pin"]:
+        return bool(label) and value.isdigit() and 4 <= len(value) <= 12
+    if (look := look_of(value, quoted=quoted)) != Look.WORDS:
         return bool(label and look) and label + look >= Look.RANDOM + Label.KEY
     parts, own = parts_of(value), parts_of(name)
     names_itself = bool(label_of(value) and (len(parts) > 1 or value[0].isupper())) or len(set(parts) & set(own)) > 1
@@ -107,16 +114,16 @@ def is_secret(label: Label, name: str, value: str, *, quoted: bool, alone: bool)
 
 
 def labelled(text: str) -> Iterator[Span]:
+    masked_to = 0
     for found in _NAME.finditer(text):
-        if (_HINT.search(name := found[0].rstrip(".")) or name == "密码") and (
-            label := _label_at(text, found.start(), name)
-        ):
-            end = found.start() + len(name)
-            if label == Label.PASSWORD and (
-                first := _BEFORE_LABEL.search(text, max(0, found.start() - 120), found.start())
-            ):
-                yield from [first.span(1)] * (look_of(first[1], quoted=False) >= Look.PASSWORD)
-            yield from [*_tied(text, end, label, name)] or _led(text, end, label, name)
+        start, name = found.start(), found[0].rstrip(".")
+        if start < masked_to or not (HINT.search(name) and (label := _label_at(text, start, name))):
+            continue
+        if label == Label.PASSWORD and (first := _BEFORE_LABEL.search(text, max(0, start - 120), start)):
+            yield from [first.span(1)] * (look_of(first[1], quoted=False) >= Look.PASSWORD)
+        for span in [*_tied(text, start + len(name), label, name)] or _led(text, start + len(name), label, name):
+            masked_to = span[1]
+            yield span
     for call in _LOGIN.finditer(text):
         arguments = _LATER_ARGUMENT.finditer(text, *call.span(1))
         yield from [each.span(1) for each in arguments if look_of(each[1], quoted=True) >= Look.PASSWORD][-1:]
@@ -131,6 +138,10 @@ def _ends_the_name(parts: list[str]) -> bool:
 
 def _label_at(text: str, start: int, name: str) -> Label:
     """In prose the word before belongs to the label: "API key", "cache key"."""
+    # These two are verbs as well, so they count only as a field's name, or as "PIN".
+    is_field = re.search(r"""(?:^|[\n"'<,{;&?/$-]) *$""", text[max(0, start - 20) : start])
+    if name.lower() in ("pass", "pin") and name != "PIN" and not (is_field and _SIGN.match(text, start + len(name))):
+        return Label.NONE
     if re.search(r"(?:\barn:\S*|(?:checksum|hash|digest)/)$", text[max(0, start - 80) : start]):
         return Label.NONE
     before = re.search(r"([A-Za-z]+) $", text[max(0, start - 20) : start])
@@ -145,8 +156,8 @@ def _tied(text: str, at: int, label: Label, name: str) -> Iterator[Span]:
         quoted, after = not found["bare"], text[found.end() : found.end() + 2]
         is_flag = name.startswith("-") and bool(found["flag"])
         alone = quoted or is_flag or text[at : at + 1] == "=" or bool(found["sign"] and after.strip(" ")[:1] in "\r\n#")
-        if found["flag"] and not is_flag and name.lower() in ("pass", "pw", "secret", "secrets", "token"):
-            label = min(label, Label.KEY)
+        if found["flag"] and not is_flag and name.lower() in ("pw", "secret", "secrets", "token", "session"):
+            label = Label.NONE if label == Label.KEY else Label.KEY
         if not is_secret(label, name, text[start:end], quoted=quoted, alone=alone):
             return
         yield start, end
@@ -174,13 +185,19 @@ def _led(text: str, at: int, label: Label, name: str) -> Iterator[Span]:
         if look == Look.RANDOM and is_commit and re.fullmatch(r"[0-9a-f]{40}", value):
             continue
         is_given = label == Label.PASSWORD and look == Look.WORDS and _is_given(text, found, value, between)
-        if look == Look.RANDOM or (is_password and look == Look.PASSWORD) or is_given:
+        # "The password form breaks with React18" has moved on to something else.
+        is_about_it = between[:1] in _ATTACHED or not re.match(r"with|as|use|from|to|is|was|are|now", found[0])
+        if (
+            (look == Look.RANDOM and "sess" not in name.lower())
+            or is_given
+            or (is_password and look == Look.PASSWORD and is_about_it and name != "PIN")
+        ):
             yield start, end
 
 
 def _is_given(text: str, found: re.Match[str], value: str, between: list[str]) -> bool:
     """Tells "the password is bananabread" from "the password is optional"."""
-    if between[:1] not in ([], ["for"], ["on"], ["to"], ["of"]) or not re.match(r"is|was|to|now|it's|:", found[0]):
+    if between[:1] not in _ATTACHED[:5] or not re.match(r"is|was|to|now|it's|:", found[0]):
         return False
     if not found["bare"] or label_of(value):
         return not label_of(value)
@@ -197,6 +214,8 @@ def _is_given(text: str, found: re.Match[str], value: str, between: list[str]) -
 def _value(found: re.Match[str], *, in_query: bool = False) -> Span:
     if not found["bare"]:
         return found.span("quoted" if found["quoted"] else "curled")
+    if len(found["bare"]) == 300 and look_of(found["bare"], quoted=False) == Look.RANDOM:
+        return found.start("bare"), (_REST.match(found.string, found.end()) or found).end()
     value = re.split(r"[&;]" if in_query else r";(?=\w[\w ]*=)|</", found["bare"])[0]
     value = value.rstrip(".,;:?" + ")" * ("(" not in value) + "}" * ("{" not in value) + "]" * ("[" not in value))
     return found.start("bare"), found.start("bare") + len(value)
@@ -209,7 +228,7 @@ def _in_tables(text: str) -> Iterator[Span]:
     for row in _ROW.finditer(text):
         cells = list(_CELL.finditer(text, row.start(), min(row.end(), row.start() + 1000)))
         if row.start() > last + 1:
-            headings = [cell[1] for cell in cells]
+            headings = [cell[1] * (cell[1].lower() != "pass") for cell in cells]
         else:
             for name, cell in zip(headings, cells, strict=False):
                 if is_secret(label_of(name), name, cell[1], quoted=True, alone=cell[1].isalpha()):

@@ -26,7 +26,7 @@ _ARGUMENT = r"""["']?(?P<secret>(?<=')[^'\n]{1,200}|(?<=")[^"\n]{1,200}|[^\s"'`-
 # Each program's own way of taking a password.
 _COMMANDS = {
     r"mysql\w*|mariadb|7za?|(?:un)?rar": r"-p",
-    r"sshpass|(?:docker|podman|az|oc|cf|registry) login|mongo\w*": r"-p ?",
+    r"sshpass|(?:docker|podman|az|oc|cf|registry) login|mongo(?:sh|dump|restore|export|import)?": r"-p ?",
     r"sqlcmd|bcp|ipmitool|mosquitto_\w+|(?:un)?zip": r"-P ?",
     r"redis-cli|valkey-cli": r"-a ",
     r"ldap\w+": r"-w ?",
@@ -35,7 +35,7 @@ _COMMANDS = {
     r"openssl": r"-pass\w* pass:",
     r"rabbitmqctl": r"(?:add_user|change_password) \S{1,60} ",
 }
-_GAP = r"(?:(?! ssh | && )[^\n|;]|\\\n){0,200}? "
+_GAP = r"(?:(?! (?:ssh|mkdir|cp|docker|&&) |[.:] )[^\n|;]|\\\n){0,200}? "
 _PRIVATE_KEY = r"""(?P<secret>-----BEGIN[ ][A-Z ]{0,30}PRIVATE[ ]KEY[A-Z ]{0,10}-----
     (?:(?:[^-]|-(?!----))*+-----END[ ][A-Z ]{1,50}-----|(?:(?:\s|\\n)++[A-Za-z0-9+/=]{16,})+))"""
 _HEADER = r"""(?:[Bb]earer|(?i:authorization)["']?[:=, ]{1,4}["']?[A-Za-z-]{3,20}) +(?![a-z]{8,}[/-])"""

@@ -197,7 +197,9 @@ def _undo(import_id: str | None, yes: bool, as_json: bool) -> None:
             raise NotFound(f"There is no import {import_id or 'to undo'}. `hmr import --list` shows them.")
         import_id = imports[0]["id"]
         warn("What you have since saved, pinned or edited stays.")
-        click.confirm(safe(f"Erase {counted(imports[0])} from {imports[0]['label']} for good?"), abort=True, err=True)
+        click.confirm(
+            safe(f"Erase {counted(imports[0])} from {imports[0]['label'] or import_id} for good?"), abort=True, err=True
+        )
     reply = ask_daemon("POST /import/undo", import_id=import_id)
     if not printed_as_json(reply, as_json):
         say(f"Erased {counted(reply)}.")

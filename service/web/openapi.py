@@ -62,10 +62,16 @@ def _entry(operation: Operation, schemas: dict[Any, Any], definitions: dict[str,
     elif operation.takes:
         model = definitions[schemas[operation.takes, "validation"]["$ref"].rpartition("/")[2]]
         entry["parameters"] += [
-            {"name": name, "in": "query", "required": name in model.get("required", ()), "schema": schema}
+            {"name": name, "in": "query", "required": name in model.get("required", ()), "schema": _in_a_url(schema)}
             for name, schema in model["properties"].items()
         ]
     return entry
+
+
+def _in_a_url(schema: dict[str, Any]) -> dict[str, Any]:
+    """There the URL's own limit comes first."""
+    choices = {"anyOf": list(map(_in_a_url, schema["anyOf"]))} if "anyOf" in schema else {}
+    return {name: value for name, value in schema.items() if name != "maxLength"} | choices
 
 
 def _json(schema: dict[str, Any]) -> dict[str, Any]:

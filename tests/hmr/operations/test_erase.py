@@ -34,6 +34,18 @@ def test_the_middle_of_a_chain_leaves_no_word_behind(api, folder):
     assert (traces(api, folder, ["Marten"]), api.fresh(first)["superseded_by"]) == ([], third["id"])
 
 
+def test_what_it_replaced_stays_replaced_by_a_later_value_of_its_fact(api):
+    first = api.save("Standup notes: ship from the old warehouse")
+    second = api.save(
+        "Shipping is from Leipzig",
+        supersedes=first["id"],
+        facts=[{"namespace": "ops", "key": "site", "value": "Leipzig"}],
+    )
+    third = api.fact("ops/site", "Halle")["citation"]["memory_id"]
+    api.delete(second)
+    assert api.fresh(first)["superseded_by"] == third
+
+
 def test_a_slot_gives_back_the_names_that_it_borrowed(api, folder):
     named = api.save("I use Vim", facts=[{"namespace": "hideout", "key": "scribbler", "value": "Vim"}])
     assert api.save("I switched from Vim to Helix.")["facts"][0]["namespace"] == "hideout"

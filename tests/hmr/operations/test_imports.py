@@ -103,7 +103,7 @@ def test_an_interrupted_import_is_continued_and_taken_back_whole(api):
 def test_taking_back_spares_what_was_made_immutable_since(api):
     bring(api, TURNS)
     api.patch(api.recall("Porto")["memories"][0], immutable=True)
-    assert "immutable" in api.post("/import/undo")["warnings"][0]
+    assert "stay" in api.post("/import/undo")["warnings"][0]
     assert contents(api.get("/memories")["memories"]) == ["I moved to Porto."]
 
 

@@ -40,6 +40,9 @@ SECRETS = [
     ("DB_PASSWORD_PROD={}", "swordfish"),
     ("Password for prod db: {}", "Hunter2xyz"),
     ("'password' => '{}',", "sword fish"),
+    ("user: ops\npass: {}", "swordfish"),
+    ("The PIN is {}.", "0813"),
+    ("secret: {}", BODY * 20),
     ("<password>{}</password>", "swordfish"),
     ("- name: DB_PASSWORD\n  value: {}", "Hunter2xyz"),
     ("mysql -u root -p{} app", "swordfish"),
@@ -67,6 +70,11 @@ HARMLESS = [
     "PRIMARY_KEY: customer_id_2024",
     "DB_PASSWORD_FILE=/run/secrets/db and token_ttl: 3600",
     "password: ${{ secrets.DB }} or ghp_xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx",
+    "Tests pass with python3.12, so pin react to 18.2.0-rc1. The LED pin is GPIO17. Tests pass: 1234",
+    "| test | Pass | Pin |\n|---|---|---|\n| boot | flaky | GPIO17 |",
+    "db.connect(host, 'utf8mb4') and first_pass=shadow",
+    "docker run --name mongo -p 27017:27017. Start mongodb with: mkdir -p data/db",
+    "Session 0b9e2a4c-3f1d-4c8e-9a7b-5d6e7f8a9b0c fixed it, but the password strength meter breaks with React18",
     "The bearer of bad news",
 ]
 
