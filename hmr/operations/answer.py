@@ -59,7 +59,7 @@ class Answerer:
         )
         if doubts:
             return self._conflict(reply, doubts[0], query, hits[0])
-        hits = _successors_first(hits, found)
+        hits = _successors_first([_as_quoted(hit, query) for hit in hits], found)
         cited = [(hit, citation) for hit in hits if (citation := quotes.cite(hit, query))]
         if not (citations := [citation for _, citation in cited]):
             return reply
@@ -147,6 +147,14 @@ def _answering(query: Query, hits: list[Hit], found: Found) -> list[Hit]:
         return [first]
     lowest = ranks[first.id].total - (TURNS_BEHIND if first.session else NOTES_BEHIND)
     return [hit for hit in fitting if ranks[hit.id].total >= lowest][:MOST_QUOTES]
+
+
+def _as_quoted(hit: Hit, query: Query) -> Hit:
+    """A note that is outdated in one of its facts is not outdated in a quote that states another."""
+    holding = [fact.citation for fact in hit.facts if fact.status == "current"]
+    quote = quotes.cite(hit, query) if hit.outdated_by and len(holding) < len(hit.facts) else None
+    is_sound = quote and any(quote.start <= each.start and each.end <= quote.end for each in holding)
+    return hit.model_copy(update={"outdated_by": None}) if is_sound else hit
 
 
 def _successors_first(hits: list[Hit], found: Recalled) -> list[Hit]:

@@ -95,7 +95,8 @@ def _dates(evidence: Evidence, keys: Keys) -> Signals:
     elsewhen = (catalog["date_end"][keys] > 0) & (overlap == 0)
     return found | {
         "date": np.maximum(near, overlap),
-        "said_then": (gap == 0) & ~elsewhen,
+        # A note that says "yesterday" is about that day. A turn may speak of several.
+        "said_then": ((gap == 0) & ~elsewhen) * ~(elsewhen & (catalog["session"][keys] == 0)),
         "names_date": overlap,
         "names_other_date": near * elsewhen,
     }
