@@ -59,7 +59,7 @@ class Answerer:
         )
         if doubts:
             return self._conflict(reply, doubts[0], query, hits[0])
-        hits = _successors_first([_as_quoted(hit, query) for hit in hits], found)
+        hits = _successors_first(hits, found)
         cited = [(hit, citation) for hit in hits if (citation := quotes.cite(hit, query))]
         if not (citations := [citation for _, citation in cited]):
             return reply
@@ -134,7 +134,7 @@ def _answering(query: Query, hits: list[Hit], found: Found) -> list[Hit]:
     """The best memory that answers the question, and any others close behind it."""
     if query.broad:
         return hits[:MOST_QUOTES]
-    ranks = found.ranks
+    ranks, hits = found.ranks, _as_quoted(hits, query)
     others = [hit for hit in hits if ranks[hit.id].for_other_speaker]
     relevant = [hit for hit in hits if hit.score >= RELEVANT or gives_the_attribute(query, hit)]
     own = [hit for hit in relevant if hit not in others or _names(hit, query.speaker)]
@@ -149,12 +149,18 @@ def _answering(query: Query, hits: list[Hit], found: Found) -> list[Hit]:
     return [hit for hit in fitting if ranks[hit.id].total >= lowest][:MOST_QUOTES]
 
 
-def _as_quoted(hit: Hit, query: Query) -> Hit:
-    """A note that is outdated in one of its facts is not outdated in a quote that states another."""
+def _as_quoted(hits: list[Hit], query: Query) -> list[Hit]:
+    """A note that is outdated in one fact is sound in a quote of another, so its successor doesn't take its place."""
+    sound = {hit.id: hit for hit in hits if hit.outdated_by and _quotes_a_fact_that_holds(hit, query)}
+    borrowed = {(hit.outdated_by, hit.score) for hit in sound.values()}
+    kept = (hit for hit in hits if (hit.id, hit.score) not in borrowed)
+    return [hit.model_copy(update={"outdated_by": None}) if hit.id in sound else hit for hit in kept]
+
+
+def _quotes_a_fact_that_holds(hit: Hit, query: Query) -> bool:
     holding = [fact.citation for fact in hit.facts if fact.status == "current"]
-    quote = quotes.cite(hit, query) if hit.outdated_by and len(holding) < len(hit.facts) else None
-    is_sound = quote and any(quote.start <= each.start and each.end <= quote.end for each in holding)
-    return hit.model_copy(update={"outdated_by": None}) if is_sound else hit
+    quote = quotes.cite(hit, query) if len(holding) < len(hit.facts) else None
+    return any(quote and quote.start <= each.start and each.end <= quote.end for each in holding)
 
 
 def _successors_first(hits: list[Hit], found: Recalled) -> list[Hit]:

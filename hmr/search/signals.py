@@ -91,12 +91,12 @@ def _dates(evidence: Evidence, keys: Keys) -> Signals:
         over = catalog["holds_to"][keys]
         held = catalog["follows_facts"][keys] & (catalog["holds_from"][keys] < start_of(end)) & (start_of(start) < over)
         gap = np.where(held & (over < FOREVER), 0, gap)
-    near = np.exp(-np.ceil(gap) / DAYS_AFTER)
     elsewhen = (catalog["date_end"][keys] > 0) & (overlap == 0)
+    # A note that says "yesterday" is at least a day off the day on which it was said. A turn may speak of both.
+    near = np.exp(-np.maximum(np.ceil(gap), elsewhen & (catalog["session"][keys] == 0)) / DAYS_AFTER)
     return found | {
         "date": np.maximum(near, overlap),
-        # A note that says "yesterday" is about that day. A turn may speak of several.
-        "said_then": ((gap == 0) & ~elsewhen) * ~(elsewhen & (catalog["session"][keys] == 0)),
+        "said_then": (gap == 0) & ~elsewhen,
         "names_date": overlap,
         "names_other_date": near * elsewhen,
     }

@@ -73,7 +73,7 @@ _LATER_ARGUMENT = re.compile(r"""(?:, ?|(?<=auth\())["']([^"'\s]{1,200})["']""")
 _NEXT_ITEM = re.compile(r"\r?\n {0,20}-(?= \S{1,200}$)", re.MULTILINE)
 _CELL = re.compile(r"\|[ `]*+([^|]*?)[ `]{0,80}(?=\|)")
 _ROW = re.compile(r"^[ ]*\|.*", re.MULTILINE)
-_ATTACHED = ([], ["for"], ["on"], ["to"], ["of"], ["in"], ["at"], ["from"])
+_ATTACHED: tuple[list[str], ...] = ([], ["for"], ["on"], ["to"], ["of"], ["in"], ["at"], ["from"])
 _SIGN = re.compile(r"""["']?\]? *[:=>]""")
 _REST = re.compile(r"""[^\s"'`\u3000-\uffff]*""")
 REACH = 80
