@@ -30,6 +30,8 @@ USUAL_IMPORTS = (
     "service.agents.tools",
     "onnxruntime",
 )
+# The largest of what the model compiler imports. A second core compiles them meanwhile.
+COMPILER_IMPORTS = "import torch._dynamo, torch.onnx"
 BEGAN = time.monotonic()
 TORCH_CPU_INDEX = "https://download.pytorch.org/whl/cpu"
 
@@ -111,9 +113,10 @@ def install_packages(dev: bool) -> bool:
         step("Installing the other packages")
         if not (pip(*(need for need in needs if need != hnswlib)) and built.result()):
             return False
-    step("Compiling what every start imports")
-    # -I also ignores PYTHONDONTWRITEBYTECODE.
-    return run(str(PYTHON), "-I", "-c", f"import {', '.join(USUAL_IMPORTS)}")
+        step("Compiling what every start imports")
+        # -I also ignores PYTHONDONTWRITEBYTECODE.
+        beside.submit(run, str(PYTHON), "-I", "-c", COMPILER_IMPORTS)
+        return run(str(PYTHON), "-I", "-c", f"import {', '.join(USUAL_IMPORTS)}")
 
 
 def empty_venv() -> None:
@@ -165,6 +168,8 @@ def run(*command: str) -> bool:
     """Log everything that the command prints, and show only its progress."""
     # A build tuned to this CPU would crash when pip's cache or the checkout moves to another.
     environment = os.environ | {"HNSWLIB_NO_NATIVE": "1"}
+    # Debugging symbols slow hnswlib's build.
+    environment["CPPFLAGS"] = f"{os.environ.get('CPPFLAGS', '')} -g0"
     with (
         LOG.open("ab") as log,
         subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, env=environment) as child,
