@@ -12,7 +12,7 @@ from service import installation
 def main():
     data = suites.parser(__doc__).parse_args().data
     stores = list(suites.notes(data))
-    with fresh_daemon() as daemon:
+    with fresh_daemon(HMR_JUDGE="off") as daemon:
         daemon.save_all([item for store in stores for item in store.items][:1000])
         daemon.settle()
 

@@ -83,7 +83,7 @@ def main():
     stores = list(suites.notes(suites.parser(__doc__).parse_args().data))
     texts = list(dict.fromkeys(item["content"] for store in stores for item in store.items))[:1000]
     queries = cycle(question.text for store in stores for question in store.questions)
-    with fresh_daemon() as daemon:
+    with fresh_daemon(HMR_JUDGE="off") as daemon:
         daemon.save_all([{"content": text} for text in texts])
         daemon.settle()
         idle = statistics.median(seconds(daemon.post, "/recall", query=next(queries)) for _ in range(100))

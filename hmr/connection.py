@@ -80,9 +80,10 @@ class Connection:
         """
         headers = [f"{name}: {value}" for name, value in self._headers.items()]
         head = [f"{method} {target} HTTP/1.0", *headers, f"Content-Length: {len(body)}", "", ""]
+        host, port = self._address  # As bytes, the name needs no codec to be imported.
         with (
             self._explained(),
-            socket.create_connection(self._address, self._timeout) as channel,
+            socket.create_connection((host.encode(), port), self._timeout) as channel,  # type: ignore[arg-type]
             channel.makefile("rb") as stream,
         ):
             with suppress(*_REFUSED_EARLY):
