@@ -11,7 +11,7 @@ from benchmarks.daemon import Daemon
 from hmr import Settings
 from hmr.index.vectors import encode
 from hmr.store import connections, keys
-from hmr.store.folder import DATABASE, INDEX
+from hmr.store.folder import DATABASE, INDEX, SNAPSHOT
 
 # Embedding and reading more than this takes hours, so a larger store is made of altered copies.
 LARGEST_IMPORTED = 100_000
@@ -58,7 +58,8 @@ def settings_of(folder):
 
 def _multiply(folder, times):
     """A copy has sessions and subjects of its own, and each of its vectors is moved towards a random other."""
-    (folder / "store" / INDEX).unlink(missing_ok=True)
+    for cache in (INDEX, SNAPSHOT):
+        (folder / "store" / cache).unlink(missing_ok=True)
     with closing(connections.connect(folder / "store" / DATABASE, keys.read_key(folder / "key"))) as db:
         step = max(db.value(f"SELECT max(key) FROM {table}") for table in ("memories", "passages", "claims", "links"))
         owners, codes = zip(*db.rows("SELECT passage, code FROM vectors"), strict=True)

@@ -122,7 +122,9 @@ def main():
     parser.add_argument("--up-to", type=int, default=100_000, choices=[10**power for power in range(4, 7)])
     parser.add_argument("--part", action="append", choices=["growth", "idle", "load", "peers"], help="default: all")
     parser.add_argument("--python", default="/usr/bin/python3", help="for the peers")
+    parser.add_argument("--imported", type=int, default=lifetime.LARGEST_IMPORTED, help="larger stores are copies")
     options = parser.parse_args()
+    lifetime.LARGEST_IMPORTED = options.imported
     data, parts = options.data, options.part or ["growth", "idle", "load", "peers"]
     sizes = [10**power for power in range(3, 7) if 10**power <= options.up_to]
     kept = {size: lifetime.kept_store(options.stores.absolute(), size, data) for size in sizes}

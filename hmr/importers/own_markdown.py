@@ -7,22 +7,21 @@ from hmr.importers.dates import when
 from hmr.importers.items import Fields, Item, Notice, Options, Problem, attempt
 from hmr.importers.sources import Source
 
-_FIRST_LINES = re.compile(r"# Memories on \d{4}-\d\d-\d\d\s+## \d+-\d\d-\d\d .*\s+```+text\s")
-_HEADING = re.compile(r"## (\d+-\d\d-\d\d) ")
+_FIRST_LINES = re.compile(r"\W*Memories\son\s\d{4}-\d\d-\d\d\s.{0,2000}?```text\s", re.DOTALL)
+_HEADING = re.compile(r"## (\d+-\d\d-\d\d)")
 _FENCE = re.compile(r"(```+)text\s*")
 _MARKS = re.compile(r"`\w+_[\w-]+` · (.*)")
 _LABELS = ("speaker", "project", "namespace", "source", "tags")
 
 
 def recognises(head: str) -> bool:
-    # The first title is short, so all three lines are in the head.
     return bool(_FIRST_LINES.match(head))
 
 
 def read(source: Source, options: Options) -> Iterator[Item]:
     lines, day, place, content = enumerate(source.lines(), 1), "", "", None
     for number, line in lines:
-        if line.rstrip() == "# Saved tasks":
+        if (line := " ".join(line.split())) == "# Saved tasks":
             yield Notice(f"line {number}", "tasks were left out. Only an export as JSON Lines restores everything.")
             break
         if content is not None and (marks := _MARKS.match(line)):
