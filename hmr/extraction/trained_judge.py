@@ -9,9 +9,11 @@ from hmr.extraction.rule_extractor import RuleExtractor
 from hmr.models.cache import load_network
 from hmr.models.judge_network import load_cutoffs
 from hmr.text.sentences import sentences
-from hmr.text.words import terms
+from hmr.text.words import query_terms, terms
 
 CUTOFFS = load_cutoffs()
+# Of the held-out restatements that the model finds, 72% differ by no more.
+MOST_OTHER_WORDS = 5
 _JOINT = re.compile(r"[,;(] ?\D| (?:and|but|because) ")
 
 
@@ -31,7 +33,14 @@ class TrainedJudge:
                 chances.replaces >= CUTOFFS.sure or (chances.replaces > 0.5 and _is_named(earlier, later))
             )
             return Verdict("replaces" if sure else "outdates", f"{chances.replaces:.0%} sure")
-        return Verdict("restates", f"{chances.same:.0%} sure") if whole and chances.same >= CUTOFFS.same else None
+        same = whole and chances.same >= CUTOFFS.same and may_restate(earlier, later)
+        return Verdict("restates", f"{chances.same:.0%} sure") if same else None
+
+
+def may_restate(earlier: Note, later: Note) -> bool:
+    """The model takes two notes on one theme for the same, and a restatement hides its other wordings from a recall."""
+    old, new = (set(query_terms(note.text)) for note in (earlier, later))
+    return max(len(old - new), len(new - old)) <= MOST_OTHER_WORDS
 
 
 def _is_named(earlier: Note, later: Note) -> bool:

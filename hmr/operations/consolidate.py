@@ -6,7 +6,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from hmr.errors import NotFound
+from hmr.errors import BadInput, NotFound
 from hmr.facts import verdicts
 from hmr.facts.ledger import DAYS_TO_PROMOTE, Ledger
 from hmr.index.search_index import SearchIndex
@@ -56,6 +56,8 @@ def consolidate(reader: Reader, writer: Writer, index: SearchIndex, request: Con
 
 def judge_stored(writer: Writer, judging: Judging, request: Consolidate) -> Consolidated:
     """Judges what is stored, oldest first, for a while. The cursor names the run and the last memory done."""
+    if not judging.settings.judge:
+        raise BadInput("judge: HMR_JUDGE is off. Start the daemon with it on.")
     run, _, after = (request.cursor or f"{new_id('run')}-0").rpartition("-")
     last, deadline, steps = int(after), time.monotonic() + JUDGING_SECONDS, []
     while True:

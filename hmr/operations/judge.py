@@ -12,7 +12,7 @@ import numpy as np
 
 from hmr.errors import ModelUnavailable, TextRefused
 from hmr.extraction.protocols import Judge, Note
-from hmr.extraction.trained_judge import CUTOFFS, TrainedJudge
+from hmr.extraction.trained_judge import CUTOFFS, TrainedJudge, may_restate
 from hmr.facts import verdicts
 from hmr.facts.timeline import Timeline
 from hmr.facts.verdicts import Decision
@@ -39,6 +39,8 @@ LOOK_AGAIN_SECONDS = 0.25
 # A recall waits this long for a verdict on one of the last few notes, if that was saved within so many microseconds.
 LONGEST_WAIT = 0.5
 JUST_SAVED, JUST_NOW = 3, 10_000_000
+# Ten minutes. An import that gives no dates takes about that long.
+TOGETHER = 600_000_000
 # Of a long note, only this many passages look for neighbours.
 MOST_PASSAGES = 3
 _ALONE = "The rules notice change alone."
@@ -125,15 +127,17 @@ class Judging:
             self._progress.wait_for(lambda: not self._any_queued(wanted), LONGEST_WAIT)
         return True
 
-    def decisions_on(self, key: int) -> Iterator[Decision]:
+    def decisions_on(self, key: int, *, bulk: bool = False) -> Iterator[Decision]:
         """What the judge makes of one memory, the likeliest change first. Each comes inside the writer's turn."""
         if not (judge := self._judge):
             raise ModelUnavailable(f"The judge is {(status := self.status()).state}. {status.detail}")
         with self.reader.view() as timeline:
             pairs = self._pairs(timeline, timeline.row(key)) if memories.exists(timeline.db, key) else []
         for earlier, later, notes, whole in pairs:
-            [verdict] = judge.judge([notes])
-            if verdict and (whole or verdict.outcome != "restates"):
+            # The lines of one file or one large batch are all asserted together, so their order tells of no change.
+            together = bulk and later.occurred_at - earlier.occurred_at < TOGETHER
+            [verdict] = [None] if together and not may_restate(*notes) else judge.judge([notes])
+            if verdict and (whole if verdict.outcome == "restates" else not together):
                 with self.writer.turn() as timeline:
                     if all(_is_as_it_was(timeline.db, row) for row in (earlier, later)):
                         outcome = verdict.outcome if whole else "outdates"
@@ -153,9 +157,10 @@ class Judging:
     def _judge_queued(self, key: int) -> None:
         with self.reader.view() as timeline:
             row = timeline.row(key) if memories.exists(timeline.db, key) else None
+            bulk = not queues.among(timeline.db, "judge", [key])
             if row and self.index.first_vector(key) is None:
                 raise TextRefused("It has no vector yet, so its neighbours cannot be found.")
-        for decision in self.decisions_on(key):
+        for decision in self.decisions_on(key, bulk=bulk):
             with self.writer.transaction() as ledger:
                 verdicts.carry_out(ledger, decision)
         with self.writer.transaction() as ledger:

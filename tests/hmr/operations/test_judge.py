@@ -163,6 +163,23 @@ def test_a_recall_waits_briefly_and_only_for_its_own_results(api, network, monke
     assert api.found("by hand laptop")[0] == SURE
 
 
+def test_a_note_that_says_much_more_is_no_restatement(api):
+    judged(api, OLD, f"{SAME}, with canaries, alerts and a rollback script")
+    assert [hit["times_said"] for hit in api.recall("Lantern deploys")["memories"]] == [1, 1]
+
+
+@pytest.mark.parametrize(("said", "status"), [("2026-03-01T09:00", "current"), ("2026-03-02T09:00", "superseded")])
+def test_lines_that_were_said_together_do_not_replace_each_other(api, said, status):
+    lines = [{"content": OLD, "occurred_at": "2026-03-01T09:00"}, {"content": SURE, "occurred_at": said}]
+    api.call("POST", "/import", content="\n".join(map(json.dumps, lines)))
+    api.wait_until_synced()
+    assert api.get("/memories")["memories"][-1]["status"] == status
+
+
+def test_judging_stored_notes_is_refused_with_the_judge_off(start):
+    assert "HMR_JUDGE" in start().post("/consolidate", 422, judge=True)["detail"]
+
+
 def test_a_save_is_judged_ahead_of_an_import(api, network):
     network.may_answer.clear()
     api.call("POST", "/import", content="\n".join(json.dumps({"content": f"crate of jam {n}"}) for n in range(9)))
