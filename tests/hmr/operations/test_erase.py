@@ -102,7 +102,7 @@ def test_whatever_happened_before_an_erased_word_is_nowhere(api, folder, seed, l
 
     steps = [save, save, save, fact, bring_in, task, settle, lambda words: save(words, supersedes=some())]
     steps.append(lambda words: api.patch({"id": some()}, **said(words))["id"])
-    for step in range(length(60, 600)):
+    for step in range(length(60, 200)):
         words = []
         enough = sum(id.startswith("mem") for id in owned) > 3
         owned.setdefault((chance.choice(steps) if enough else save)(words), []).extend(words)

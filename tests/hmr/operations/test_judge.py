@@ -164,7 +164,7 @@ def test_a_recall_waits_briefly_and_only_for_its_own_results(api, network, monke
 
 
 def test_a_note_that_says_much_more_is_no_restatement(api):
-    judged(api, OLD, f"{SAME}, with canaries, alerts and a rollback script")
+    judged(api, OLD, f"{SAME}, with canaries, alerts, dashboards, pagers and a rollback script")
     assert [hit["times_said"] for hit in api.recall("Lantern deploys")["memories"]] == [1, 1]
 
 
