@@ -64,7 +64,7 @@ class Rule(Entry):
         parent, name = self.path[:-1], self.path[-1]
         if isinstance(for_all := document.get(*parent), str):
             document.set(parent, {"*": for_all})
-        patterns = [*(document.get(*parent) or ())]
+        patterns = [*for_all] if isinstance(for_all, dict) else []
         if name not in patterns or any(fnmatchcase(name, later) for later in patterns[patterns.index(name) + 1 :]):
             chosen = document.get(*self.path) or self.value
             document.remove(*self.path)

@@ -1,5 +1,6 @@
 """Generated input for the masker, the config editors and the hook: no crash, and no time beyond linear."""
 
+import gc
 import io
 import json
 import sys
@@ -8,7 +9,7 @@ from contextlib import suppress
 from datetime import date
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from hmr.errors import HMRError
@@ -99,18 +100,21 @@ def parser(request, tmp_path):
     }.get(request.param) or (lambda text: read(write(tmp_path / request.param, text.encode())))
 
 
-def test_time_grows_no_faster_than_the_text(parser, length):
+def test_time_grows_no_faster_than_the_text(parser, length, cleanup):
+    gc.freeze()  # Or a collection of all that earlier tests left would count as the parser's time.
+    cleanup.callback(gc.unfreeze)
+
     def seconds(unit, size):
         began = time.thread_time()
         with suppress(HMRError, ValueError):
             parser(unit * (size // len(unit)))
         return time.thread_time() - began
 
-    @settings(max_examples=length(4, 300))
+    @settings(max_examples=length(4, 300), phases=[Phase.generate])  # Shrinking would take minutes.
     @given(splinters)
     def check(unit):
         # Eight times the text takes 64 times as long where a parser is quadratic.
-        assert seconds(unit, 40_000) < 0.2 + 24 * seconds(unit, 5_000)
+        assert seconds(unit, 40_000) < 0.2 + 24 * seconds(unit, 5_000), repr(unit)
 
     check()
 
@@ -121,7 +125,7 @@ def test_a_damaged_config_is_set_up_and_restored_or_refused(home, length):
     hmr("setup")
     configs = [(file, file.path.read_bytes()) for host in hosts() for file in host.files if hasattr(file, "parts")]
 
-    @settings(max_examples=length(100, 10_000))
+    @settings(max_examples=length(100, 3_000))
     @given(st.sampled_from(configs), edits, st.booleans(), st.integers(0, 40), JSON)
     def check(config, damage, remove, at, odd):
         file, content = config

@@ -74,7 +74,12 @@ def test_files_made_for_hmr_go_with_it(home):
 
 @pytest.mark.parametrize(
     ("name", "text"),
-    [(".claude.json", '{"a": '), (".claude.json", '{"mcpServers": []}'), (".codex/config.toml", "[oops")],
+    [
+        (".claude.json", '{"a": '),
+        (".claude.json", '{"mcpServers": []}'),
+        (".codex/config.toml", "[oops"),
+        (".config/opencode/opencode.jsonc", '{"permission": true}'),
+    ],
 )
 def test_a_file_that_cannot_be_parsed_is_left_alone(home, configured, name, text):
     (home / name).write_text(text)
