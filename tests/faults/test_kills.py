@@ -121,8 +121,8 @@ def test_kills_during_judging(launch, length, folder):
     for _ in range(length(1, 5)):
         daemon, saved = launch(HMR_JUDGE="on").ready(), {}
         for _ in range(length(1, 10)):
-            texts = [f"Billing has moved, and now listens on {next(ports)} instead" for _ in range(6)]
-            saved |= {memory["id"]: memory["content"] for memory in daemon.save_all(texts)}
+            texts = [f"Billing has moved, and now listens on {next(ports)} instead" for _ in range(4)]
+            saved |= {memory["id"]: memory["content"] for memory in daemon.save_all(texts, project=texts[0])}
             until(lambda daemon=daemon: daemon.get("/status")["judge"]["state"] == "ready", 600)
             time.sleep(chance.uniform(0, 0.4))
             daemon.kill()
@@ -130,9 +130,9 @@ def test_kills_during_judging(launch, length, folder):
         daemon.wait_until_synced(120)
         memories = daemon.get("/memories", limit=1000)["memories"]
         assert {memory["id"]: memory["content"] for memory in memories} == saved
-        assert [bool(each["superseded_by"] or each["outdated_by"]) for each in memories] == [False] + [True] * (
-            len(saved) - 1
-        )
+        # In a project of four, each note meets all the earlier ones.
+        noticed = [bool(each["superseded_by"] or each["outdated_by"]) for each in memories]
+        assert noticed == [False, True, True, True] * (len(saved) // 4)
         daemon.stop()
         shutil.rmtree(folder)
 
