@@ -3,6 +3,7 @@
 import json
 import zlib
 from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,6 +16,8 @@ BASE = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 DATA = Path(__file__).with_name("data")
 HELD_OUT_STORES = 4
+# The half-year of the people in data/questions.
+FIRST_DAY, TODAY = datetime(2026, 1, 1, tzinfo=UTC), datetime(2026, 7, 1, tzinfo=UTC)
 # The keys of a line's later notes, and how each stands to the line's first note.
 LABELS = {
     "replaces": "replaces",
@@ -85,10 +88,39 @@ def pairs(line: Row) -> dict[str, Pair]:
 
 
 def stores(*, held_out: bool) -> list[Store]:
+    return [Store(read(path)) for path in _store_paths(held_out=held_out)]
+
+
+def _store_paths(*, held_out: bool) -> list[Path]:
     paths = sorted(DATA.glob("stores/*.jsonl"), key=lambda path: zlib.crc32(path.name.encode()))
-    return [Store(read(path)) for path in (paths[:HELD_OUT_STORES] if held_out else paths[HELD_OUT_STORES:])]
+    return paths[:HELD_OUT_STORES] if held_out else paths[HELD_OUT_STORES:]
 
 
 def projects(part: str) -> dict[str, list[Row]]:
     """Each person's `notes` or `prompts`."""
     return {path.name.partition(".")[0]: read(path) for path in sorted(DATA.glob(f"projects/*.{part}.jsonl"))}
+
+
+class Person(NamedTuple):
+    name: str
+    notes: list[Row]
+    """In the order saved, each with its `occurred_at`."""
+    questions: list[Row]
+    unseen: bool
+    """Neither the judge nor the reader is trained on this person."""
+
+
+def people() -> Iterator[Person]:
+    """A store or a project's notes, with the extra notes of its questions put in their places."""
+    trained_on = {path.stem for path in _store_paths(held_out=False)}
+    for path in sorted(DATA.glob("questions/*.jsonl")):
+        own = DATA / "stores" / path.name
+        notes, rows = read(own if own.exists() else DATA / f"projects/{path.stem}.notes.jsonl"), read(path)
+        step = (TODAY - FIRST_DAY) / (len(notes) + 1)
+        dated = [
+            row | {"occurred_at": FIRST_DAY + step * row.get("after", row["id"]) + timedelta(hours=row["id"] / 100)}
+            for row in notes + rows
+            if "text" in row
+        ]
+        dated.sort(key=lambda row: row["occurred_at"])
+        yield Person(path.stem, dated, [row for row in rows if "query" in row], path.stem not in trained_on)

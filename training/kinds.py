@@ -19,7 +19,7 @@ WORD_PENALTY, VECTOR_PENALTY = 1.0, 0.05
 
 def fit(inputs: Any, labels: Any, penalties: Any) -> Any:
     """Multinomial logistic regression, with a ridge penalty for each input."""
-    weights = torch.zeros(inputs.shape[1], len(KINDS), requires_grad=True)
+    weights = torch.zeros(inputs.shape[1], int(labels.max()) + 1, requires_grad=True)
     optimizer = torch.optim.LBFGS([weights], max_iter=200, line_search_fn="strong_wolfe")
 
     def loss() -> Any:
@@ -34,7 +34,7 @@ def fit(inputs: Any, labels: Any, penalties: Any) -> Any:
 
 def report(name: str, chances: Any, labels: Any) -> None:
     guessed = chances.argmax(1)
-    found = [f"{(guessed[labels == at] == at).float().mean():.0%}" for at in range(len(KINDS))]
+    found = [f"{(guessed[labels == at] == at).float().mean():.0%}" for at in range(chances.shape[1])]
     print("|", " | ".join([name, f"{(guessed == labels).float().mean():.0%}", *found]), "|")
 
 

@@ -13,7 +13,6 @@ import numpy as np
 import tomlkit
 
 from hmr import MemoryStore, Settings, inputs
-from hmr.facts.timeline import Timeline
 from hmr.index.catalog import Array, Keys, Mask
 from hmr.search import prompts
 from hmr.search.evidence import Evidence
@@ -58,8 +57,8 @@ def ask(notes: list[Row], asked: list[Row]) -> list[Asked]:
     """Runs the real hook, and listens in. A note's id is its memory's key, since both count from one."""
     found: list[Asked] = []
 
-    def listen(evidence: Evidence, timeline: Timeline, keys: Keys, *, default_embedder: bool) -> tuple[str, Signals]:
-        table, signals = measure(evidence, timeline, keys, default_embedder=default_embedder)
+    def listen(evidence: Evidence, keys: Keys) -> tuple[str, Signals]:
+        table, signals = measure(evidence, keys)
         wanted, fine = (np.isin(evidence.catalog["memory"][keys], row.get(name, [])) for name in ("want", "fine"))
         found.append(Asked(table, row["kind"], signals, wanted, fine))
         return table, signals

@@ -18,11 +18,12 @@ from filelock import FileLock
 
 from hmr.errors import ModelUnavailable
 from hmr.models.judge_network import ADAPTER, JudgeNetwork
-from hmr.models.network import MANIFEST, Manifest, Network, OnnxNetwork, TorchNetwork
+from hmr.models.network import MANIFEST, READER_ADAPTER, Manifest, Network, OnnxNetwork, SpanNetwork, TorchNetwork
 
 log = logging.getLogger(__name__)
 
 CHECKSUM = "checksum"
+ADAPTERS = {"judge": ADAPTER, "reader": READER_ADAPTER}
 
 
 @overload
@@ -30,7 +31,17 @@ def load_network(kind: Literal["judge"], name: str, cache: Path) -> JudgeNetwork
 @overload
 def load_network(kind: str, name: str, cache: Path) -> Network: ...
 def load_network(kind: str, name: str, cache: Path) -> Network | JudgeNetwork:
-    """Load a model by hub name or folder, compiling it first if the cache has no sound copy."""
+    """Load a model by hub name or folder."""
+    folder, manifest = fetch(kind, name, cache)
+    if kind == "judge":
+        return JudgeNetwork(folder, manifest)
+    if kind == "reader":
+        return SpanNetwork(folder, manifest)
+    return (TorchNetwork if manifest.form == "torch" else OnnxNetwork)(folder, manifest)
+
+
+def fetch(kind: str, name: str, cache: Path) -> tuple[Path, Manifest]:
+    """Compiles the model, unless the cache has a sound copy."""
     try:
         folder = cache / "models" / _folder_name(kind, name)
         if not _is_sound(folder):
@@ -38,12 +49,13 @@ def load_network(kind: str, name: str, cache: Path) -> Network | JudgeNetwork:
             with FileLock(f"{folder}.lock"):
                 if not _is_sound(folder):
                     _compile(kind, name, folder)
-        manifest = Manifest(**json.loads((folder / MANIFEST).read_text("utf-8")))
+        return folder, Manifest(**json.loads((folder / MANIFEST).read_text("utf-8")))
     except OSError as error:
         raise ModelUnavailable(f"Cannot keep {name} in {cache}: {error.strerror}. Check HMR_CACHE_PATH.") from error
-    if kind == "judge":
-        return JudgeNetwork(folder, manifest)
-    return (TorchNetwork if manifest.form == "torch" else OnnxNetwork)(folder, manifest)
+
+
+def was_compiled(kind: str, name: str, cache: Path) -> bool:
+    return (cache / "models" / _folder_name(kind, name) / CHECKSUM).exists()
 
 
 def _folder_name(kind: str, name: str) -> str:
@@ -51,8 +63,8 @@ def _folder_name(kind: str, name: str) -> str:
     if Path(name).is_dir():
         # A local model can be replaced under the same name.
         identity += [(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in _files(Path(name))]
-    if kind == "judge":
-        identity.append(hashlib.sha256(ADAPTER.read_bytes()).hexdigest())
+    if kind in ADAPTERS:
+        identity.append(hashlib.sha256(ADAPTERS[kind].read_bytes()).hexdigest())
     digest = hashlib.sha256(repr(identity).encode()).hexdigest()[:12]
     return re.sub(r"[^\w.-]", "_", Path(name).name)[:60] + "-" + digest
 

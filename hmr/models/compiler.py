@@ -12,10 +12,22 @@ from typing import Any
 import numpy as np
 import torch
 from onnxruntime.quantization import QuantType, quantize_dynamic
+from safetensors.torch import load_file
 from sentence_transformers import CrossEncoder, SentenceTransformer
+from transformers import AutoModelForQuestionAnswering, AutoTokenizer
 
 from hmr.models.embedder import unit
-from hmr.models.network import MANIFEST, ONNX_FILE, TOKENIZER, Floats, Manifest, OnnxNetwork
+from hmr.models.network import (
+    MANIFEST,
+    ONNX_FILE,
+    READER_ADAPTER,
+    TOKENIZER,
+    Floats,
+    Manifest,
+    OnnxNetwork,
+    SpanNetwork,
+    best_span,
+)
 
 # Unlike the traced example in length and number, so a shape frozen into the graph shows up.
 SAMPLES = [
@@ -31,8 +43,11 @@ QUESTION = "When does the ferry leave?"
 class Embedding:
     def __init__(self, name: str) -> None:
         self.model = SentenceTransformer(name, device="cpu", model_kwargs={"attn_implementation": "eager"})
-        self.output = "sentence_embedding"
+        self.tokenizer = self.model.tokenizer
         self.samples: list[Any] = SAMPLES
+
+    def output(self, features: dict[str, Any]) -> Any:
+        return self.model(features)["sentence_embedding"]
 
     def expected(self) -> Floats:
         return unit(self.model.encode(self.samples, prompt=""))
@@ -44,16 +59,45 @@ class Embedding:
 class PairScoring:
     def __init__(self, name: str) -> None:
         self.model = CrossEncoder(name, device="cpu", model_kwargs={"attn_implementation": "eager"})
-        self.output = "scores"
+        self.tokenizer = self.model.tokenizer
         self.samples: list[Any] = [(QUESTION, sample) for sample in SAMPLES]
+
+    def output(self, features: dict[str, Any]) -> Any:
+        return self.model(features)["scores"]
 
     def agrees(self, found: Floats) -> bool:
         expected = self.model.predict(self.samples, activation_fn=torch.nn.Identity())
         return bool(np.abs(found.ravel() - expected.ravel()).max() < 0.1 * np.ptp(expected))
 
 
-def export(source: Embedding | PairScoring, path: Path) -> None:
-    example = dict(source.model.tokenizer(["a short one", "and a longer one"], padding=True, return_tensors="pt"))
+class Reading:
+    def __init__(self, name: str) -> None:
+        self.model = AutoModelForQuestionAnswering.from_pretrained(name, attn_implementation="eager").eval()
+        self.tokenizer = AutoTokenizer.from_pretrained(name)
+        self.samples: list[Any] = [(QUESTION, sample) for sample in SAMPLES]
+
+    def merge(self, adapter: dict[str, Any]) -> None:
+        for name in {key.rpartition(".")[0] for key in adapter}:
+            self.model.get_submodule(name).weight.data += (
+                adapter[f"{name}.up"].float() @ adapter[f"{name}.down"].float()
+            )
+
+    def output(self, features: dict[str, Any]) -> Any:
+        logits = self.model(**features)
+        return torch.stack([logits.start_logits, logits.end_logits], 2)
+
+    def agrees(self, found: Floats) -> bool:
+        given = [self.tokenizer(*sample, return_tensors="pt") for sample in self.samples]
+        expected = np.array([best_span(each.encodings[0], self.output(each)[0].detach().numpy()) for each in given])
+        return bool(np.abs(found - expected)[:, 0].max() < 0.15 * np.ptp(expected[:, 0]))
+
+
+Source = Embedding | PairScoring | Reading
+SOURCES: dict[str, type[Source]] = {"embedder": Embedding, "reranker": PairScoring, "reader": Reading}
+
+
+def export(source: Source, path: Path) -> None:
+    example = dict(source.tokenizer(["a short one", "and a longer one"], padding=True, return_tensors="pt"))
     names = list(example)
 
     class Traced(torch.nn.Module):  # type: ignore[misc]
@@ -62,7 +106,7 @@ def export(source: Embedding | PairScoring, path: Path) -> None:
             self.model = source.model
 
         def forward(self, *tensors: Any) -> Any:
-            return self.model(dict(zip(names, tensors, strict=True)))[source.output]
+            return source.output(dict(zip(names, tensors, strict=True)))
 
     torch.onnx.export(
         Traced().eval(),
@@ -76,15 +120,17 @@ def export(source: Embedding | PairScoring, path: Path) -> None:
     )
 
 
-def build(source: Embedding | PairScoring, manifest: Manifest, folder: Path) -> str:
+def build(source: Source, manifest: Manifest, folder: Path) -> str:
     """Leave the fastest faithful form of the model in `folder`, and name it."""
     exact, target = folder / "fp32.onnx", folder / ONNX_FILE
 
     def faithful() -> bool:
-        return source.agrees(OnnxNetwork(folder, manifest).run(source.samples))
+        return source.agrees(
+            (SpanNetwork if isinstance(source, Reading) else OnnxNetwork)(folder, manifest).run(source.samples)
+        )
 
     try:
-        source.model.tokenizer.backend_tokenizer.save(str(folder / TOKENIZER))
+        source.tokenizer.backend_tokenizer.save(str(folder / TOKENIZER))
         export(source, exact)
         # Without VNNI, full-range weights can overflow the CPU's 16-bit sums; 7-bit ones cannot.
         for reduce_range in (False, True):
@@ -99,6 +145,8 @@ def build(source: Embedding | PairScoring, manifest: Manifest, folder: Path) -> 
         raise
     except Exception as error:  # noqa: BLE001  The exporter and the runtime share no narrower class.
         print(f"Cannot export this model to ONNX: {error!r}", file=sys.stderr)
+    if isinstance(source, Reading):
+        sys.exit("its compiled form disagrees with the original on this processor")
     for leftover in folder.iterdir():
         leftover.unlink()
     source.model.save(str(folder))
@@ -108,17 +156,19 @@ def build(source: Embedding | PairScoring, manifest: Manifest, folder: Path) -> 
 def main(kind: str, name: str, folder: Path) -> None:
     warnings.simplefilter("ignore")
     try:
-        source = Embedding(name) if kind == "embedder" else PairScoring(name)
+        source = SOURCES[kind](name)
     except (OSError, ValueError) as error:
         print(error, file=sys.stderr)
         remedy = "Check the folder" if Path(name).is_dir() else "Check the name, and that huggingface.co is in reach"
         sys.exit(f"it could not be fetched or read. {remedy}")
+    if isinstance(source, Reading):
+        source.merge(load_file(READER_ADAPTER))
     prompts = getattr(source.model, "prompts", {})
     manifest = Manifest(
         kind=kind,
         form="",
-        max_tokens=min(source.model.max_seq_length or 512, 512),
-        pad_id=getattr(source.model.tokenizer, "pad_token_id", None) or 0,
+        max_tokens=min(getattr(source.model, "max_seq_length", None) or 512, 512),
+        pad_id=getattr(source.tokenizer, "pad_token_id", None) or 0,
         query_prefix=prompts.get("query") or "",
         document_prefix=prompts.get("document") or prompts.get("passage") or "",
     )

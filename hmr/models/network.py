@@ -18,6 +18,11 @@ TOKENIZER = "tokenizer.json"
 # Larger batches are no faster on a CPU, and the runtime keeps the memory of its largest.
 BATCH_TOKENS = 512
 
+READER = "deepset/tinyroberta-squad2"
+READER_ADAPTER = Path(__file__).with_name("reader.safetensors")
+SPAN_TOKENS = 30
+NO_SPAN = 30.0
+
 Sample = str | tuple[str, str]
 
 
@@ -31,6 +36,8 @@ class Manifest(NamedTuple):
 
 
 class OnnxNetwork:
+    batch_tokens = BATCH_TOKENS
+
     def __init__(self, folder: Path, manifest: Manifest) -> None:
         # Imported here so that the port opens first.
         import onnxruntime
@@ -55,7 +62,7 @@ class OnnxNetwork:
             for sample in samples
         ]
         lengths = [len(encoding) for encoding in encodings]
-        return in_batches(lambda group: self._run_batch([encodings[at] for at in group]), lengths, BATCH_TOKENS)
+        return in_batches(lambda group: self._run_batch([encodings[at] for at in group]), lengths, self.batch_tokens)
 
     def _run_batch(self, encodings: list[Any]) -> Any:
         ids, mask, types = np.zeros((3, len(encodings), len(encodings[-1])), np.int64)
@@ -65,6 +72,26 @@ class OnnxNetwork:
             ids[used], mask[used], types[used] = encoding.ids, 1, encoding.type_ids
         feed = {"input_ids": ids, "attention_mask": mask, "token_type_ids": types}
         return self._session.run(None, {name: feed[name] for name in self._inputs})[0]
+
+
+class SpanNetwork(OnnxNetwork):
+    """Takes (question, text). Gives the best span's logit less that of abstaining, and its start and end."""
+
+    # One pair at a time: an int8 result depends on the rest of its batch, and a few pairs should use every core.
+    batch_tokens = 1
+
+    def _run_batch(self, encodings: list[Any]) -> Any:
+        return list(map(best_span, encodings, super()._run_batch(encodings)))
+
+
+def best_span(encoding: Any, logits: Floats) -> tuple[float, int, int]:
+    tokens = np.flatnonzero(np.array(encoding.sequence_ids) == 1)
+    if not len(tokens):
+        return -NO_SPAN, 0, 0
+    lengths = tokens - tokens[:, None]
+    totals = np.where((lengths >= 0) & (lengths < SPAN_TOKENS), logits[tokens, :1] + logits[tokens, 1], -np.inf)
+    first, last = tokens[list(np.unravel_index(totals.argmax(), totals.shape))]
+    return totals.max() - logits[0].sum(), encoding.offsets[first][0], encoding.offsets[last][1]
 
 
 class TorchNetwork:
