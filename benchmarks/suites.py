@@ -7,6 +7,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
+from training import data as training_data
+
 OWN = Path(__file__).with_name("data")
 CATEGORIES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop", 5: "adversarial"}
 
@@ -18,12 +20,17 @@ class Question(NamedTuple):
     """Positions in the store's items."""
     category: str
     group: str
-    """The conversation or topic, for leaving it out of a fit."""
+    """The conversation, topic or person, for leaving it out of a fit."""
+    project: str | None = None
+    parts: tuple[frozenset[int], ...] = ()
+    """For our own people: the evidence in groups, of each of which one is enough."""
+    stale: frozenset[int] = frozenset()
 
 
 class Store(NamedTuple):
     items: list[dict]
     questions: list[Question]
+    judged: bool = False
 
     @property
     def texts(self):
@@ -97,6 +104,22 @@ def preferences(data):
     rows = [(path.stem, row) for path in sorted(data.glob("prefeval/*.json")) for row in read(path)]
     questions = [Question(row["question"], None, frozenset([at]), topic, topic) for at, (topic, row) in enumerate(rows)]
     yield Store([{"content": row["preference"]} for _, row in rows], questions)
+
+
+def people(_):
+    """Our own training data. The judge would flatter the people that it was trained on, so they go without it."""
+    for person in training_data.people():
+        place = {note["id"]: at for at, note in enumerate(person.notes)}
+        items = [
+            {"content": note["text"], "project": note["project"], "occurred_at": note["occurred_at"].isoformat()}
+            for note in person.notes
+        ]
+        questions = []
+        for row in person.questions:
+            *parts, stale = (frozenset(place[each] for each in ids) for ids in [*row["want"], row["avoid"]])
+            asked = row["query"], training_data.TODAY.isoformat(), frozenset().union(*parts), row["kind"], person.name
+            questions.append(Question(*asked, row["project"], tuple(parts), stale))
+        yield Store(items, questions, judged=person.unseen)
 
 
 SUITES = {"turns": turns, "notes": notes, "chats": assistant_chats, "preferences": preferences}

@@ -18,6 +18,7 @@ from hmr.index.search_index import SearchIndex
 from hmr.jobs import Runner
 from hmr.models.choice import choose_embedder
 from hmr.models.embedder import Embedder
+from hmr.models.network import READER
 from hmr.models.on_demand import OnDemand
 from hmr.operations import consolidate, edit, erase, export, forget, projects, save, tasks
 from hmr.operations.answer import Answerer
@@ -81,13 +82,15 @@ class MemoryStore:
         self._judging = judging = Judging(settings, reader, writer, index, embedding, indexer, comparer, jobs)
         mentions = Mentions(writer, partial(jobs.wake, "mentions"))
         self._searcher = Searcher(reader, index, embedding, reranker, mentions, judging, jobs)
-        self._answerer = Answerer(reader, index.catalog, self._searcher, model)
+        wake = partial(jobs.wake, "reader")
+        spans = OnDemand("reader", READER, settings.cache_path, wake, judging.is_fetched) if settings.reader else None
+        self._answerer = answerer = Answerer(reader, index.catalog, self._searcher, spans, model, jobs)
         self._hooks = Hooks(reader, index, self._searcher, self._pipeline, self._brief)
         self._reindexer = Reindexer(writer, indexer, embedding, jobs.give_way)
         self._backups = Backups(connections, reader, writer, index, settings.backups)
         queued = QueuedExtraction(reader, self._pipeline, index, embedding, indexer, jobs)
         self._monitor = Monitor(
-            connections, reader, index, embedding, jobs, indexer, self._reindexer, queued, reranker, judging
+            connections, reader, index, embedding, jobs, indexer, self._reindexer, queued, reranker, judging, answerer
         )
 
         stack.callback(writer.close)
@@ -97,13 +100,14 @@ class MemoryStore:
                 "embed": indexer.step,
                 "graph": index.tend_graph,
                 "rules": queued.rules_step,
-                "reranker": reranker.load_if_wanted,
+                "reranker": reranker.step,
                 "mentions": mentions.write,
                 "backups": self._backups.step,
                 "expiry": partial(erase.expire_captured, reader, writer),
                 "log": writer.tend_log,
                 **({"model": queued.model_step} if model else {}),
                 **({"judge": judging.step} if settings.judge else {}),
+                **({"reader": spans.step} if spans else {}),
             }
         )
 

@@ -110,6 +110,13 @@ class Deleted(Warned, Memory):
     deleted: bool = True
 
 
+class Via(Record):
+    """The memory from which a second hop led here, and the name that the two share."""
+
+    memory_id: str
+    name: str
+
+
 class Hit(Memory):
     """A recalled memory. `content` is the stored text from `start` to `end`."""
 
@@ -120,6 +127,7 @@ class Hit(Memory):
     times_said: int = 1
     """It stands for this many memories that say the same."""
     explain: dict[str, float] | None = _when_set()
+    via: Via | None = _when_set()
 
 
 class Recalled(Warned):
@@ -132,6 +140,7 @@ class Recalled(Warned):
 
 class Answer(Warned):
     answer: str | None
+    short_answer: str | None = None
     citations: list[Citation]
     confidence: float
     as_of: datetime | None
@@ -367,7 +376,7 @@ class SetAside(Record):
     retry_at: datetime
 
 
-class JudgeStatus(Record):
+class ModelStatus(Record):
     state: Literal["loading", "ready", "unavailable", "off"]
     detail: str
 
@@ -383,5 +392,6 @@ class Report(Health):
     background: dict[str, int]
     backups: list[str]
     set_aside: list[SetAside] = []
-    judge: JudgeStatus | None = None
+    judge: ModelStatus | None = None
+    reader: ModelStatus | None = None
     advice: str | None = _when_set()

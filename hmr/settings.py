@@ -36,6 +36,7 @@ class Settings(BaseSettings):
     st_model: str = DEFAULT_MODEL
     rerank_model: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
     judge: bool = True
+    reader: bool = True
     ollama_model: str | None = None
     ollama_host: str = "http://localhost:11434"
     embed_url: str | None = None

@@ -71,7 +71,8 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("HMR_STORAGE_PATH", str(tmp_path / "store"))
     monkeypatch.setenv("HMR_KEY_FILE", str(home / "keys" / "key"))
     monkeypatch.setenv("HMR_CACHE_PATH", str(CACHE / "hmr"))
-    monkeypatch.setenv("HMR_JUDGE", "off")  # Its tests turn it on.
+    for model in ("JUDGE", "READER"):
+        monkeypatch.setenv(f"HMR_{model}", "off")  # Their tests turn them on.
     monkeypatch.setenv("HF_HOME", str(CACHE / "huggingface"))
     # Commands load saved settings into the environment.
     with mock.patch.dict(os.environ):

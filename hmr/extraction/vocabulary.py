@@ -173,10 +173,6 @@ def is_past(word: Word) -> bool:
     return irregular or tag(word) in ("VBD", "VBN") or (word.low.endswith("ed") and lemma(word.low) != word.low)
 
 
-def attribute_words(attribute: Attribute) -> str:
-    return " ".join([*attribute.nouns, *attribute.relations])
-
-
 def content_of(words: Iterable[Word]) -> frozenset[str]:
     return frozenset(
         terms(

@@ -132,7 +132,7 @@ class Hooks:
         request = Recall(
             query=prompt, project=project, top_k=MOST_MEMORIES, max_chars=MEMORY_CHARS, without_tag=CAPTURED
         )
-        found = self._searcher.find(request, for_prompt=True)
+        found = self._searcher.find(request, "prompt")
         rows = self._not_yet_given([found.rows[hit.id] for hit in found.reply.memories], session)
         hits = {hit.id: dict(hit) for hit in found.reply.memories}
         lines = [memory_line(row, hits[row.id], project) for row in rows]

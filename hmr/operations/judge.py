@@ -22,7 +22,7 @@ from hmr.jobs import Runner
 from hmr.operations.embed import Indexer
 from hmr.operations.pipeline import is_judged
 from hmr.operations.supersede import Comparer, note_of
-from hmr.records import JudgeStatus
+from hmr.records import ModelStatus
 from hmr.settings import Settings
 from hmr.store import claims, memories, queues
 from hmr.store.database import Database
@@ -70,14 +70,18 @@ class Judging:
     _wanted: list[int] = field(default_factory=list)
     _progress: threading.Condition = field(default_factory=threading.Condition)
 
-    def status(self) -> JudgeStatus:
+    def status(self) -> ModelStatus:
         if not self.settings.judge:
-            return JudgeStatus(state="off", detail=f"HMR_JUDGE is off. {_ALONE}")
+            return ModelStatus(state="off", detail=f"HMR_JUDGE is off. {_ALONE}")
         if self._judge:
-            return JudgeStatus(state="ready", detail=CUTOFFS.base)
+            return ModelStatus(state="ready", detail=CUTOFFS.base)
         if self._problem:
-            return JudgeStatus(state="unavailable", detail=f"{self._problem} {_ALONE} New notes wait for the judge.")
-        return JudgeStatus(state="loading", detail=f"The first time, this takes some minutes. {_ALONE}")
+            return ModelStatus(state="unavailable", detail=f"{self._problem} {_ALONE} New notes wait for the judge.")
+        return ModelStatus(state="loading", detail=f"The first time, this takes some minutes. {_ALONE}")
+
+    def is_fetched(self) -> bool:
+        """Or will not be. Until then, the network and the processor are the embedder's and the judge's."""
+        return self.embedding.usable and self.status().state != "loading"
 
     def waiting(self, db: Database) -> int:
         """A judge that is out of reach holds up nothing, so its queues aren't counted."""

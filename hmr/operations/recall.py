@@ -1,7 +1,7 @@
 """One recall, from the query to the reply."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -14,8 +14,8 @@ from hmr.jobs import Runner
 from hmr.models.on_demand import OnDemand
 from hmr.operations.judge import Judging
 from hmr.operations.mentions import Mentions
-from hmr.records import Hit, Recalled
-from hmr.search import overview, packing, prompts, ranking, reranking, results
+from hmr.records import Hit, Recalled, Via
+from hmr.search import answers, overview, packing, prompts, ranking, reranking, results
 from hmr.search.evidence import Evidence
 from hmr.search.query import Query, possible_speakers, read_query
 from hmr.search.ranking import Ranked
@@ -30,6 +30,8 @@ from hmr.transaction import Reader
 BROAD_SCORE = 0.5
 LONGEST_LABEL = 1000
 
+Purpose = Literal["recall", "prompt", "answer"]
+
 
 @dataclass
 class Search:
@@ -42,23 +44,15 @@ class Search:
     embedded: Embedded | None = None
     refusal: str | None = None
     readings: dict[int, float] = field(default_factory=dict)
-    for_prompt: bool = False
-    """Nobody asked for it, so it gives only what plainly bears on the query."""
-
-
-class Rank(NamedTuple):
-    """What decided a hit's place, in the ranker's units."""
-
-    total: float
-    for_date: float
-    for_other_speaker: float
+    purpose: Purpose = "recall"
+    """Nobody asked for a prompt's, so that gives only what plainly bears on the query."""
 
 
 class Found(NamedTuple):
     reply: Recalled
-    ranks: dict[str, Rank]
-    """By memory id."""
     rows: dict[str, MemoryRow]
+    options: list[answers.Option]
+    """Only for an answer."""
 
 
 class Searcher:
@@ -76,10 +70,10 @@ class Searcher:
         self._reranker, self._mentions, self._judging = reranker, mentions, judging
         self._censuses = Censuses()
 
-    def find(self, request: Recall, *, for_prompt: bool = False) -> Found:
+    def find(self, request: Recall, purpose: Purpose = "recall") -> Found:
         with self._jobs.serving():
             search = self.prepare(request)
-            search.for_prompt = for_prompt
+            search.purpose = purpose
             if request.effort == "deep" and not search.query.broad:
                 self._read_deeply(search)
             found, relevant = self._search(search)
@@ -95,8 +89,8 @@ class Searcher:
         with self._reader.view(request) as timeline:
             evidence = self.evidence(search, timeline)
             ranked = _ranked(search, evidence)
-            if search.for_prompt and not search.query.broad:
-                ranked = prompts.bearing(ranked, evidence, timeline, default_embedder=self._embedding.made_by_default)
+            if search.purpose == "prompt" and not search.query.broad:
+                ranked = prompts.bearing(ranked, evidence)
             current, faded = choose(ranked, evidence.selection, timeline, request, at_least=results.LEADING)
             results.newer_first(current, evidence)
             current = results.successors_first(current, evidence.selection, timeline)[: request.top_k]
@@ -113,8 +107,8 @@ class Searcher:
                 as_of=to_datetime(timeline.as_of) if request.as_of or request.known_at else None,
                 warnings=warnings,
             )
-        ranks = {result.row.id: _rank(ranked, result.place) for result in current + faded}
-        return Found(reply, ranks, {each.row.id: each.row for each in current}), [result.row for result in relevant]
+            options = answers.options(current + faded, hits, ranked, evidence) if search.purpose == "answer" else []
+        return Found(reply, {each.row.id: each.row for each in current}, options), [each.row for each in relevant]
 
     def read(self, request: Recall) -> Query:
         """A speaker counts only if the request may see something that they said."""
@@ -138,11 +132,9 @@ class Searcher:
     def evidence(self, search: Search, timeline: Timeline) -> Evidence:
         index, embedding, embedded = self._index, self._embedding, search.embedded
         embedding.require_match()
-        vector, floor = None, 0.0
-        if embedded and embedding.fits(embedded):
-            vector, floor = embedded.vectors[0], embedded.made_by.floor
         selection = select(index.catalog, timeline, search.request)
-        return Evidence(index, selection, self._censuses.of(selection), search.query, vector, floor)
+        usable = embedded if embedded and embedding.fits(embedded) else None
+        return Evidence(index, selection, timeline, self._censuses.of(selection), search.query, usable)
 
     def _read_deeply(self, search: Search) -> None:
         """The cross-encoder is slow, so it runs between two views."""
@@ -155,20 +147,15 @@ class Searcher:
             return
         with self._reader.view(search.request) as timeline:
             evidence = self.evidence(search, timeline)
-            pairs = reranking.pairs_to_read(ranking.rank(evidence, search.request.top_k), evidence, timeline)
+            pairs = reranking.pairs_to_read(ranking.rank(evidence, search.request.top_k), evidence)
         if pairs:
             search.readings = dict(zip(pairs, network.run(list(pairs.values()))[:, 0].tolist(), strict=True))
-
-
-def _rank(ranked: Ranked, place: int) -> Rank:
-    shares = {name: float(row[place]) for name, row in ranked.shares.items()}
-    return Rank(sum(shares.values()), shares.get("date", 0), shares.get("other_speaker", 0))
 
 
 def _ranked(search: Search, evidence: Evidence) -> Ranked:
     if search.query.broad:
         keys = overview.foremost(evidence.selection, search.request.top_k * 3)
-        return Ranked(keys, np.full(len(keys), BROAD_SCORE), {})
+        return Ranked(keys, np.full(len(keys), BROAD_SCORE), {}, {})
     ranked = ranking.rank(evidence, search.request.top_k)
     return ranking.reranked(ranked, search.readings, evidence) if search.readings else ranked
 
@@ -202,6 +189,8 @@ def _packed(
         if request.explain:
             shares = {name: round(float(row[result.place]), 3) for name, row in ranked.shares.items()}
             fields["explain"] = {name: share for name, share in shares.items() if share}
+            if link := ranked.links.get(int(ranked.keys[result.place])):
+                fields["via"] = Via(memory_id=timeline.row(int(catalog["memory"][link.bridge])).id, name=link.name)
         hits.append(
             Hit(**fields, score=round(result.score, 4), truncated=end - start < len(content), start=start, end=end)
         )

@@ -12,6 +12,7 @@ from hmr.index.embedding import Embedding
 from hmr.index.search_index import SearchIndex
 from hmr.jobs import Runner
 from hmr.models.on_demand import OnDemand
+from hmr.operations.answer import Answerer
 from hmr.operations.embed import Indexer
 from hmr.operations.extract_queued import QueuedExtraction
 from hmr.operations.judge import Judging
@@ -43,6 +44,7 @@ class Monitor:
     queued: QueuedExtraction
     reranker: OnDemand
     judging: Judging
+    answerer: Answerer
 
     def health(self) -> Health:
         embedding, progress = self.embedding, self.reindexer.progress
@@ -89,6 +91,7 @@ class Monitor:
             backups=[str(path) for path in backups.of_kinds(database, "manual", *backups.AUTOMATIC)],
             set_aside=set_aside,
             judge=self.judging.status(),
+            reader=self.answerer.status(),
             advice=_MULTILINGUAL if foreign else None,
         )
 
@@ -107,7 +110,7 @@ class Monitor:
             "to_embed": len(self.indexer.waiting()),
             "to_add_to_graph": len(self.index.vectors.outside_graph()),
             "to_erase_from_backups": queues.count_erased(db),
-            "models_loading": int(self.reranker.loading),
+            "models_loading": self.reranker.loading + (self.answerer.status().state == "loading"),
             **self.queued.waiting(db),
             "to_judge": self.judging.waiting(db),
         }

@@ -4,15 +4,17 @@ from functools import cached_property
 
 import numpy as np
 
+from hmr.facts.timeline import Timeline
 from hmr.index.catalog import Array, Keys, Mask
+from hmr.index.embedding import Embedded
 from hmr.index.keywords import Postings
 from hmr.index.search_index import SearchIndex
 from hmr.index.vectors import NearestSearch, similarity
-from hmr.models.network import Floats
 from hmr.search.query import Query, forms_of
 from hmr.search.selection import Selection
 from hmr.search.statistics import Census
-from hmr.text.words import terms
+from hmr.settings import DEFAULT_MODEL
+from hmr.text.words import is_substantial, terms
 from hmr.times import DAY, start_of
 
 K1 = 1.2
@@ -35,12 +37,17 @@ class Evidence:
         self,
         index: SearchIndex,
         selection: Selection,
+        timeline: Timeline,
         census: Census,
         query: Query,
-        vector: Floats | None,
-        floor: float,
+        embedded: Embedded | None,
     ) -> None:
-        self.index, self.selection, self.query, self.vector, self.floor = index, selection, query, vector, floor
+        self.index, self.selection, self.timeline, self.query = index, selection, timeline, query
+        self.vector = vector = embedded.vectors[0] if embedded else None
+        self.floor = embedded.made_by.floor if embedded else 0.0
+        self.default_embedder = bool(embedded and embedded.made_by.model == DEFAULT_MODEL)
+        self.reads_meaning = bool(embedded) and (query.plainly_english or not self.default_embedder)
+        """To the default embedder, all sentences of another language are alike."""
         self.catalog = catalog = selection.catalog
         self.census = census
         self.nearest_search = None if vector is None else NearestSearch(index.vectors, vector)
@@ -48,9 +55,7 @@ class Evidence:
         self.of_speaker = set(terms(query.speaker or ""))
         self.postings = [self._postings(term) for term in query.terms]
         self.frequencies = np.array([len(each.keys) for each in self.postings])
-        total = census.passages + UNSEEN_PASSAGES
-        self.rarities = np.log1p((total - self.frequencies + 0.5) / (self.frequencies + 0.5)) / np.log(total)
-        """Inverse document frequencies, about 1 for a word that occurs once."""
+        self.rarities = self.rarity(self.frequencies)
         self.bm25 = np.zeros(catalog.size, np.float32)
         for rarity, (keys, counts) in zip(self.rarities, self.postings, strict=True):
             self.bm25[keys] += rarity * saturated(counts, catalog["length"][keys] / census.average_length)
@@ -59,6 +64,24 @@ class Evidence:
     @cached_property
     def day_ranges(self) -> list[tuple[int, int]]:
         return [(days.start.toordinal(), days.end.toordinal()) for days in self.query.dates]
+
+    @cached_property
+    def telling(self) -> Array:
+        """The rarities of the terms that say what the query is about, and zero for the others."""
+        query = self.query
+        # A speaker's name is asked of the speaker field. Other languages have no stop words, so short ones stand in.
+        counted = [
+            term not in query.date_terms
+            and (term not in self.of_speaker or bool(frequency))
+            and (query.plainly_english or is_substantial(term))
+            for term, frequency in zip(query.terms, self.frequencies, strict=True)
+        ]
+        return np.asarray(self.rarities * counted)
+
+    def rarity(self, frequencies: Array) -> Array:
+        """Inverse document frequencies, about 1 for a word that occurs once."""
+        total = self.census.passages + UNSEEN_PASSAGES
+        return np.asarray(np.log1p((total - frequencies + 0.5) / (frequencies + 0.5)) / np.log(total))
 
     def counts(self, keys: Keys) -> Array:
         """How often each term occurs in each of these passages: one row a term."""
@@ -77,6 +100,11 @@ class Evidence:
             return np.zeros(len(keys), np.float32)
         has_vector = self.index.vectors.present(self.catalog.size)[keys]
         return np.asarray(self.similarity(self.index.vectors.cosines(self.vector, keys)) * has_vector)
+
+    def first_impression(self, keys: Keys, meanings: Array) -> Array:
+        """A rough total, for the signals that depend on which passages lead. The best has 0."""
+        totals = 8 * meanings + self.bm25[keys]
+        return np.asarray(totals - totals.max(initial=0))
 
     def by_others(self, keys: Keys | slice) -> Mask:
         """Said by someone other than the speaker that the query is about."""

@@ -5,19 +5,20 @@ from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
 
+from hmr.search.intents import Intent, intent_of
 from hmr.text.dates import Days, find_dates
-from hmr.text.words import ENGLISH, is_english, query_terms, terms, word_list
+from hmr.text.words import ENGLISH, is_english, is_plainly_english, query_terms, terms, word_list
 
 MOST_TERMS = 64
 MOST_DATES = 4
 
 _GENERAL = word_list("stop_words") | word_list("broad_words") | {"s"}
+_ABOUT_NOTHING = set(terms(f"{ENGLISH['stop_words']} {ENGLISH['topicless_words']}"))
 _ABOUT_THE_USER = {"user", "me", "myself", "i", "person", "know", "remember", "everything"}
 _FORMS = {form: tuple(set(group)) for group in map(terms, ENGLISH["word_forms"].split(",")) for form in group}
 _SAYS = {name: re.compile(pattern, re.I | re.X * ("\n" in pattern)) for name, pattern in ENGLISH["queries"].items()}
 # A capital inside a sentence, a digit or a joint marks a name or an identifier.
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z]\w+|(?<!\S)(?=\S{0,40}?(?:\d|\w[_/.]\w))\S+")
-_IDENTIFIER = re.compile(r"[A-Za-z]-?\d|\w_\w|\d\.\d+\.\d|(?<!\w)/\w")
 ROLES = ("user", "assistant")
 
 
@@ -33,9 +34,19 @@ class Query(NamedTuple):
     today: date
     looks_back: bool
     english: bool
+    plainly_english: bool
     asks_when: bool
-    asks_advice: bool
+    intent: Intent
     broad: bool
+
+    @property
+    def is_request(self) -> bool:
+        return self.intent.request > 0.5
+
+    @property
+    def topic(self) -> set[str]:
+        """The terms that say what it is about. "What happened on Friday?" has none."""
+        return set(self.terms) - self.date_terms - _ABOUT_NOTHING
 
 
 def read_query(text: str, today: date, speakers: Sequence[str]) -> Query:
@@ -59,8 +70,9 @@ def read_query(text: str, today: date, speakers: Sequence[str]) -> Query:
         today=today,
         looks_back=looks_back,
         english=english,
+        plainly_english=is_plainly_english(text),
         asks_when=bool(_SAYS["when"].search(text)),
-        asks_advice=bool(_SAYS["advice"].search(text)) and not (looks_back or _IDENTIFIER.search(text)),
+        intent=intent_of(text) if english else Intent(fact=1),
         broad=words <= _GENERAL and bool(words & _ABOUT_THE_USER),
     )
 

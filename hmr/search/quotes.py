@@ -14,22 +14,33 @@ from hmr.times import local_day, to_moment
 LONGEST_QUOTE = 320
 
 
-def cite(hit: Hit, query: Query) -> Citation | None:
-    """None if the words that match state only what no longer holds."""
+def cite(hit: Hit, query: Query, answer: Span | None = None) -> Citation | None:
+    """The words around the reader's `answer`, or else those that match. None if what they state is all past."""
     text, offset = hit.content, hit.start
-    wanted = {hit.status}
-    stale = {
-        (fact.citation.start - offset, fact.citation.end - offset) for fact in hit.facts if fact.status not in wanted
+    facts = {
+        (fact.citation.start - offset, fact.citation.end - offset, fact.status == hit.status) for fact in hit.facts
     }
-    stale -= {(fact.citation.start - offset, fact.citation.end - offset) for fact in hit.facts if fact.status in wanted}
-    outdated = {term for fact in hit.facts if fact.status not in wanted for term in terms(f"{fact.key} {fact.value}")}
-    holding = {term for fact in hit.facts if fact.status in wanted for term in terms(f"{fact.key} {fact.value}")}
-    span = _best_span(text, query, whole=not stale)
+    stale = {(start, end) for start, end, holds in facts if not holds and (start, end, True) not in facts}
+    if answer and offset <= answer[0] and answer[1] <= hit.end:
+        whole = not stale and len(text) <= LONGEST_QUOTE
+        span = (0, len(text)) if whole else sentence_around(text, (answer[0] - offset, answer[1] - offset))
+    else:
+        span = _best_span(text, query, whole=not stale)
+    outdated = {term for fact in hit.facts if fact.status != hit.status for term in terms(f"{fact.key} {fact.value}")}
+    holding = {term for fact in hit.facts if fact.status == hit.status for term in terms(f"{fact.key} {fact.value}")}
     if span in stale or ((outdated - holding).intersection(query.terms) and not holding.intersection(query.terms)):
         return None
     return Citation(
         memory_id=hit.id, quote=text[slice(*span)], start=offset + span[0], end=offset + span[1], source=hit.source
     )
+
+
+def sentence_around(text: str, span: Span) -> Span:
+    """Cut to the length of a quote, if it is longer."""
+    touched = [each for each in sentences(text) if each[0] < span[1] and span[0] < each[1]] or [span]
+    room = max(0, LONGEST_QUOTE - span[1] + span[0])
+    start = max(touched[0][0], min(span[0] - room // 2, touched[-1][1] - LONGEST_QUOTE))
+    return start, min(touched[-1][1], max(span[1], start + LONGEST_QUOTE))
 
 
 def cite_whole(row: MemoryRow, query: Query) -> Citation:

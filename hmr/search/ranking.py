@@ -10,6 +10,7 @@ import numpy as np
 from hmr.index.catalog import Array, Keys
 from hmr.search.candidates import gather
 from hmr.search.evidence import Evidence
+from hmr.search.links import Link, follow
 from hmr.search.signals import Signals, measure
 
 Weights = dict[str, dict[str, float]]
@@ -24,6 +25,7 @@ class Ranked(NamedTuple):
     """From 0 to 1, whatever the query and the other candidates."""
     shares: Signals
     """What each signal adds to the total that sets the order."""
+    links: dict[int, Link]
 
     @property
     def scores(self) -> Array:
@@ -31,12 +33,23 @@ class Ranked(NamedTuple):
         return np.maximum.accumulate(self.relevance[::-1])[::-1]
 
     def reordered(self, order: Array) -> "Ranked":
-        return Ranked(self.keys[order], self.relevance[order], {name: row[order] for name, row in self.shares.items()})
+        shares = {name: row[order] for name, row in self.shares.items()}
+        return Ranked(self.keys[order], self.relevance[order], shares, self.links)
 
 
-def profile(evidence: Evidence) -> str:
-    """Which table of weights suits the query."""
-    return "advice" if evidence.query.asks_advice and evidence.vector is not None else "fact"
+def blend(evidence: Evidence) -> dict[str, float]:
+    """How much each table of weights counts for this query. `list` adds to `fact`."""
+    intent = evidence.query.intent
+    request = intent.request if evidence.reads_meaning else 0
+    return {"fact": 1 - request, "request": request, "list": intent.list}
+
+
+def blended(tables: Weights, parts: Mapping[str, float]) -> dict[str, float]:
+    weights = dict(tables["any"])
+    for table, part in parts.items():
+        for name, weight in tables[table].items():
+            weights[name] = weights.get(name, 0) + part * weight
+    return weights
 
 
 def weighed(signals: Signals, weights: Mapping[str, float]) -> Signals:
@@ -47,14 +60,24 @@ def total(shares: Signals) -> Array:
     return np.asarray(sum(shares.values()))
 
 
-def rank(evidence: Evidence, wanted: int) -> Ranked:
+def measured(evidence: Evidence, wanted: int) -> tuple[Keys, Signals, dict[int, Link]]:
+    """The candidates, sorted by key."""
     keys = gather(evidence, wanted)
     if not len(keys):
-        return Ranked(keys, np.zeros(0), {})
-    signals = measure(evidence, keys)
-    shares = weighed(signals, WEIGHTS[profile(evidence)])
+        return keys, {}, {}
+    links = follow(evidence, keys)
+    keys = np.union1d(keys, list(links)) if links else keys
+    return keys, measure(evidence, keys, links), links
+
+
+def rank(evidence: Evidence, wanted: int) -> Ranked:
+    keys, signals, links = measured(evidence, wanted)
+    if not len(keys):
+        return Ranked(keys, np.zeros(0), {}, {})
+    shares = weighed(signals, blended(WEIGHTS, blend(evidence)))
+    ranked = Ranked(keys, _relevance(evidence, keys, signals), shares, links)
     # Of two equals, the newer comes first.
-    return Ranked(keys, _relevance(evidence, keys, signals), shares).reordered(np.lexsort((-keys, -total(shares))))
+    return ranked.reordered(np.lexsort((-keys, -total(shares))))
 
 
 def reranked(ranked: Ranked, readings: Mapping[int, float], evidence: Evidence) -> Ranked:
@@ -63,7 +86,7 @@ def reranked(ranked: Ranked, readings: Mapping[int, float], evidence: Evidence) 
     if not read.any():
         return ranked
     lowest = min(readings.values())
-    weight = WEIGHTS["deep"][profile(evidence)]
+    weight = sum(WEIGHTS["deep"].get(table, 0) * part for table, part in blend(evidence).items())
     shares = ranked.shares | {
         "reranker": weight * np.array([readings.get(key, lowest) for key in ranked.keys.tolist()])
     }
@@ -74,7 +97,9 @@ def _relevance(evidence: Evidence, keys: Keys, signals: Signals) -> Array:
     def chance(weights: Mapping[str, float]) -> Array:
         return np.asarray(1 / (1 + np.exp(-weights["bias"] - total(weighed(signals, weights)))))
 
+    if not evidence.query.topic and "date" in signals:
+        return signals["date"]
     by_words = chance(WEIGHTS["relevance_by_words"])
-    if evidence.vector is None:
+    if not evidence.reads_meaning:
         return by_words
     return np.where(evidence.index.vectors.present(evidence.catalog.size)[keys], chance(WEIGHTS["relevance"]), by_words)

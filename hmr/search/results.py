@@ -125,7 +125,7 @@ def newer_first(results: list[Result], evidence: Evidence) -> None:
     """Lets the leading results challenge the best, in place. Each place keeps its score."""
     query, leading = evidence.query, results[:LEADING]
     about_the_past = query.dates or (query.asks_when and query.looks_back)
-    if len(leading) < 2 or evidence.vector is None or about_the_past or query.asks_advice or leading[0].row.pinned:
+    if len(leading) < 2 or evidence.vector is None or about_the_past or query.is_request or leading[0].row.pinned:
         return
     keys = np.array([result.passage for result in leading])
     alike = evidence.similarity(evidence.index.vectors.cosines(evidence.index.vectors.of(keys[:1])[0], keys))

@@ -5,8 +5,9 @@ A signal with nothing to go on is zero, or is left out.
 
 import numpy as np
 
-from hmr.index.catalog import Array, Keys, best
+from hmr.index.catalog import Array, Keys
 from hmr.models.embedder import unit
+from hmr.search import intents, kinds, links
 from hmr.search.evidence import DAYS_AFTER, Evidence, saturated
 from hmr.search.statistics import SAMPLE
 from hmr.text.words import is_identifier
@@ -16,10 +17,12 @@ Signals = dict[str, Array]
 
 THEME_FROM = 15
 LONG_ENOUGH = 40
+# This share of the best match is fully on the topic.
+ON_TOPIC = 0.6
 
 
-def measure(evidence: Evidence, keys: Keys) -> Signals:
-    counts, meanings = evidence.counts(keys), evidence.meanings(keys)
+def measure(evidence: Evidence, keys: Keys, linked: dict[int, links.Link]) -> Signals:
+    counts, meanings, catalog = evidence.counts(keys), evidence.meanings(keys), evidence.catalog
     found = _words(evidence, keys, counts)
     # Until a passage has its vector, its words stand in for it.
     meanings = np.where(
@@ -27,26 +30,38 @@ def measure(evidence: Evidence, keys: Keys) -> Signals:
         meanings,
         0.6 * found["coverage"],
     )
-    found |= _meaning(evidence, keys, meanings) | _dates(evidence, keys)
-    found |= _conversation(evidence, keys, counts, meanings)
-    found["length"] = np.log1p(np.minimum(evidence.catalog["length"][keys], LONG_ENOUGH)) - 3
+    found |= _meaning(evidence, keys, meanings) | _conversation(evidence, keys, counts, meanings)
+    dated = _dates(evidence, keys)
+    if dated and evidence.query.topic:
+        # A date sorts what is on the topic, and lifts nothing else.
+        topical = np.maximum(meanings, 0) + 0.6 * found["coverage"]
+        on_topic = np.minimum(topical / max(ON_TOPIC * float(topical.max()), 1e-6), 1) ** 2
+        dated = {name: values * on_topic for name, values in dated.items()}
+    impressions = evidence.first_impression(keys, meanings)
+    found |= dated | (links.signals(keys, linked, impressions) if linked else {})
+    found["length"] = np.log1p(np.minimum(catalog["length"][keys], LONG_ENOUGH)) - 3
+    found["has_date"] = catalog["date_end"][keys] > 0
+    found["stands_out"] = (meanings - meanings.mean()) / (3 * meanings.std() + 1e-6)
+    found |= _projects(evidence, keys, impressions)
     if evidence.speaker:
         found["other_speaker"] = evidence.by_others(keys)
     return found
+
+
+def _projects(evidence: Evidence, keys: Keys, impressions: Array) -> Signals:
+    projects, odds = evidence.catalog["project"][keys], np.exp(impressions / 1.5)
+    chances = odds / odds.sum()
+    found = {"same_project": np.bincount(projects, chances)[projects] - chances}
+    return found | {"own_project" if evidence.timeline.project else "some_project": projects > 0}
 
 
 def _words(evidence: Evidence, keys: Keys, counts: Array) -> Signals:
     rarities, bm25 = evidence.rarities, evidence.bm25[keys]
     held = (counts > 0) * rarities[:, None]
     is_name = [term in evidence.query.names for term in evidence.query.terms]
-    # The speaker's name is asked of the speaker field, not of the words.
-    asked = [
-        term not in evidence.of_speaker or bool(df)
-        for term, df in zip(evidence.query.terms, evidence.frequencies, strict=True)
-    ]
     return {
         "keywords": bm25 / max(float(bm25.max()), 0.5),
-        "coverage": held.sum(axis=0) / max(float(rarities[asked].sum()), 1e-6),
+        "coverage": evidence.telling @ (counts > 0) / max(float(evidence.telling.sum()), 1e-6),
         "rarest_word": held.max(axis=0, initial=0),
         "names": held[is_name].sum(axis=0),
         "identifier": held[[is_identifier(term) for term in evidence.query.terms]].sum(axis=0),
@@ -57,16 +72,17 @@ def _meaning(evidence: Evidence, keys: Keys, meanings: Array) -> Signals:
     if evidence.vector is None:
         return {"meaning": meanings}
     vectors, census = evidence.index.vectors, evidence.census
-    present = vectors.present(evidence.catalog.size)[keys]
-    found = {"meaning": meanings}
+    own = vectors.of(keys)
     # In a small store, each passage is mostly typical of itself.
-    trust = census.passages / (census.passages + SAMPLE / 2)
-    if evidence.query.asks_advice:
-        theme = unit(vectors.mean(best(keys, meanings, THEME_FROM)))
-        found["theme"] = evidence.similarity(vectors.cosines(theme, keys)) * present * trust
-    else:
-        centre = vectors.mean(census.sample)
-        found["typical"] = evidence.similarity(vectors.cosines(centre, keys)) * present * trust
+    trust = vectors.present(evidence.catalog.size)[keys] * census.passages / (census.passages + SAMPLE / 2)
+    theme = unit(own[np.argsort(-meanings)[:THEME_FROM]].sum(axis=0))
+    found = {"meaning": meanings}
+    for name, direction in (("theme", theme), ("typical", vectors.mean(census.sample))):
+        found[name] = evidence.similarity(np.einsum("ij,j->i", own, direction)) * trust
+    if evidence.default_embedder and evidence.reads_meaning:
+        found["generic"] = np.einsum("ij,j->i", own, intents.usual_vector(evidence.query.intent))
+        odds = np.exp(np.einsum("ij,jk->ki", own, kinds.weights().vector))
+        found |= {f"is_{kind}": chances for kind, chances in zip(kinds.KINDS, odds / odds.sum(axis=0), strict=True)}
     return found
 
 
@@ -79,7 +95,7 @@ def _dates(evidence: Evidence, keys: Keys) -> Signals:
     gap, overlap = np.full(len(keys), np.inf), np.zeros(len(keys))
     for start, end in evidence.day_ranges:
         # A plan for tonight or next week is no more likely to have been mentioned lately.
-        if start < evidence.query.today.toordinal() + evidence.query.looks_back and not evidence.query.asks_advice:
+        if start < evidence.query.today.toordinal() + evidence.query.looks_back and not evidence.query.is_request:
             early, late = (start_of(start) - said) / DAY, (said + 1 - start_of(end)) / DAY
             gap = np.minimum(gap, np.maximum(np.maximum(2 * early, late), 0))
         for which in ("date", "other_date"):
@@ -123,6 +139,7 @@ def _conversation(evidence: Evidence, keys: Keys, counts: Array, meanings: Array
     within = {
         "window": evidence.rarities @ window,
         "with_previous": known @ (counts + near_counts[:, 0] > 0) / max(float(known.sum()), 1e-6),
+        "new_words": evidence.telling @ ((counts > 0) & (near_counts[:, :2].sum(axis=1) == 0)),
         "session": _session_scores(evidence, keys),
         "two_before": context[1],
         "next": context[2],

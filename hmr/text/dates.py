@@ -347,3 +347,11 @@ def _counted(found: Found, setting: Setting) -> Days:
 def _stretch(found: Found, setting: Setting) -> Days:
     length, tomorrow = _UNITS[str(found["unit"])] * _number(found.get("count") or "1"), setting.today + timedelta(1)
     return Days(tomorrow, tomorrow + length) if _way(found) == 1 else Days(setting.today - length, tomorrow)
+
+
+def without_dates(text: str, today: date) -> str:
+    """The text whole, if nothing else would be left."""
+    rest = text
+    for _, start, end in reversed(find_dates(text, today)):
+        rest = re.sub(r"(?i)\b(?:back )?(?:in|on|at|during|as of)$", "", rest[:start].rstrip()).rstrip() + rest[end:]
+    return rest.strip() if any(map(str.isalnum, rest)) else text

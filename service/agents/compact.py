@@ -57,7 +57,9 @@ def tasks(reply: Json) -> Json:
 
 def answered(reply: Json) -> Json:
     cited = {"citations": [only(each, "memory_id", "quote", "source") for each in reply["citations"]]}
-    return {"answer": reply["answer"]} | only(reply | cited, "citations", "confidence", "as_of", *_NOTICES)
+    return {"answer": reply["answer"]} | only(
+        reply | cited, "short_answer", "citations", "confidence", "as_of", *_NOTICES
+    )
 
 
 def facts(reply: Json) -> Json:

@@ -58,7 +58,7 @@ def status(as_json: bool) -> None:
         ("status", " ".join(filter(None, [report["status"], report.get("warning")]))),
         ("version", report["version"]),
         ("embedder", report["embedding_model"]),
-        ("judge", "{state}: {detail}".format(**report["judge"]) if report.get("judge") else None),
+        *((name, "{state}: {detail}".format(**report[name])) for name in ("judge", "reader") if report.get(name)),
         ("store", f"{report['storage_path']} ({report['disk_bytes'] / 1e6:.1f} MB)"),
         ("key", report["encryption"]["key"] or "none: the store is not encrypted"),
         *((name.replace("_", " "), count) for name, count in report["counts"].items()),

@@ -58,8 +58,9 @@ def _running(report: Json) -> Iterator[Check]:
         yield Check("index", True, f"{report['index']['vectors']} vectors, {report['background']['to_embed']} to come.")
     if advice := report.get("advice"):
         yield Check("language", True, advice)
-    if judge := report.get("judge"):
-        yield Check("judge", judge["state"] != "unavailable", f"{judge['state'].capitalize()}: {judge['detail']}")
+    for name in ("judge", "reader"):
+        if model := report.get(name):
+            yield Check(name, model["state"] != "unavailable", f"{model['state'].capitalize()}: {model['detail']}")
     for each in report.get("set_aside", []):
         what = f"{each['memory_id']} is set aside" if each["memory_id"] else "It is paused"
         yield Check(f"job: {each['job']}", False, f"{what}, and will be tried again. {each['problem']}")

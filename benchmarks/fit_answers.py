@@ -1,0 +1,138 @@
+"""Fits the weights that choose an answer, prints their figures on people and conversations left out, and writes them.
+
+It uses the people whom neither the judge nor the reader was trained on, the held-out readings, and LoCoMo.
+"""
+
+import copy
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from benchmarks import fit, kept_stores, suites
+from benchmarks.daemon import share, table
+from hmr.inputs import Recall
+from hmr.models.network import READER
+from hmr.search import answers
+from hmr.search.query import Query
+from training import reader
+
+WEIGHTS_FILE = Path(answers.__file__).with_name("answers.toml")
+NOTES_A_STORE = 12
+# Each question with no answer counts this much. Few are asked here, and a wrong answer does more harm than none.
+UNANSWERABLE = {"first": 1.5, "first_unread": 1.5}
+# An item is listed at this chance.
+LISTED = 0.4
+SINGLE = ("current", "stable", "past", "why", "yesno")
+
+
+class Example(NamedTuple):
+    question: suites.Question
+    query: Query
+    options: dict
+    """For each table, as it would see them."""
+    items: np.ndarray
+
+    @property
+    def wanted(self):
+        question = self.question
+        if question.category == "two-hop":
+            return question.parts[-1]
+        return frozenset() if question.category == "adversarial" else question.evidence
+
+
+def readings():
+    """Small stores, since most stores begin so."""
+    examples = list(reader.readings(held_out=True))
+    notes = list(dict.fromkeys(each.text for each in examples))
+    for start in range(0, len(notes), NOTES_A_STORE):
+        own, questions = notes[start : start + NOTES_A_STORE], []
+        for each in (each for each in examples if each.text in own):
+            evidence = frozenset([own.index(each.text)] if each.answer else [])
+            questions.append(suites.Question(each.question, None, evidence, f"reading {bool(evidence)}", str(start)))
+        yield suites.Store([{"content": note} for note in own], questions)
+
+
+def collect(data, read):
+    people = [store for store in suites.people(data) if store.judged]
+    for store in [*people, *readings(), *suites.turns(data, categories=(4, 5))]:
+        with kept_stores.opened(store) as (hmr, ids):
+            for question in (each for each in store.questions if each.category not in ("preference", "changes")):
+                request = Recall(query=question.text, asked_at=question.asked_at, project=question.project)
+                query = hmr._searcher.read(request)
+                if options := hmr._answerer.look(request, query)[1]:
+                    both = {"first": options, "first_unread": copy.deepcopy(options)}
+                    answers.have_read(options, query, read)
+                    yield Example(question, query, both, np.array([ids.index(each.hit.id) for each in options]))
+
+
+def fit_tables(examples, name):
+    measured = [answers.measure(each.options[name], each.query) for each in examples]
+    columns = list(dict.fromkeys(column for signals in measured for column in signals))
+    matrices, targets, rows, labels = [], [], [], []
+    for each, signals in zip(examples, measured, strict=True):
+        options = each.options[name]
+        matrix = np.stack([signals.get(column, 0 * signals["bias"]) for column in columns], axis=1)
+        allowed = np.array([answers.may_answer(option, each.query) for option in options])
+        right = np.isin(each.items, list(each.wanted)) & allowed
+        hops = np.array([bool(option.bridge) for option in options])
+        if (fitting := right & (hops == (each.question.category == "two-hop"))).any():
+            right = fitting
+        # The last row is that of not answering.
+        matrices.append(np.vstack([matrix[allowed], np.zeros(len(columns))]))
+        none = 0 if right.any() else 0.5 if each.wanted else UNANSWERABLE[name]
+        targets.append(np.append(right[allowed] / max(right.sum(), 1), none))
+        if right.any():
+            first = int(right.argmax())
+            others = allowed & np.array([answers.adds_to(options[first], option) for option in options])
+            rows.append(np.column_stack([matrix, *answers.beside(first, options).values()])[others])
+            labels.append(right[others])
+    weights = fit.fit_listwise(matrices, targets, None, penalty=1e-3)
+    more = LogisticRegression(fit_intercept=False, max_iter=500).fit(np.vstack(rows), np.concatenate(labels)).coef_[0]
+    more[columns.index("bias")] -= np.log(LISTED / (1 - LISTED))
+    return {
+        name: dict(zip(columns, weights, strict=True)),
+        name.replace("first", "more"): dict(zip([*columns, "like_first"], more, strict=True)),
+    }
+
+
+def outcomes(example, name, tables):
+    options, question = example.options[name], example.question
+    place = {id(option): item for option, item in zip(options, example.items.tolist(), strict=True)}
+    cited = [place[id(option)] for option, _ in answers.choose(options, example.query, tables)]
+    if not example.wanted:
+        return {f"{question.category}: answered": bool(cited)}
+    right = bool(cited) and cited[0] in example.wanted and not question.stale.intersection(cited)
+    found = {f"{question.category}: right": right}
+    if question.category in SINGLE:
+        found |= {"one answer: right": right, "one answer: withheld": not cited}
+    if question.category == "list":
+        found["list: whole"] = all(part.intersection(cited) for part in question.parts)
+        found["list: nothing else"] = question.evidence.issuperset(cited)
+    return found
+
+
+def held_out(examples):
+    groups = list(dict.fromkeys(each.question.group for each in examples))
+    tallies, asked = {name: Counter() for name in UNANSWERABLE}, Counter()
+    for left_out in (groups[fold :: fit.FOLDS] for fold in range(fit.FOLDS)):
+        for name, tally in tallies.items():
+            tables = fit_tables([each for each in examples if each.question.group not in left_out], name)
+            for found in (outcomes(each, name, tables) for each in examples if each.question.group in left_out):
+                tally.update({key: int(value) for key, value in found.items()})
+                asked.update(found.keys() if name == "first" else ())
+    rows = [(key, *(share(tally[key], count) for tally in tallies.values())) for key, count in sorted(asked.items())]
+    table(["left out of the fit", "with the reader", "without"], rows)
+
+
+def main():
+    with kept_stores.network("reader", READER) as read:
+        examples = list(collect(suites.parser(__doc__).parse_args().data, read))
+    held_out(examples)
+    fit.write(WEIGHTS_FILE, fit_tables(examples, "first") | fit_tables(examples, "first_unread"), "fit_answers")
+
+
+if __name__ == "__main__":
+    main()
