@@ -23,9 +23,9 @@ FOLDS = 5
 PENALTY = 2e-4
 TABLES = {
     "any": "names identifier other_speaker own_project some_project date said_then names_date names_other_date",
-    "fact": """meaning stands_out typical coverage rarest_word length says_when same_project linked linked_gap alone
-        alone_keywords alone_meaning window with_previous new_words session two_before next answers is_question
-        impersonal opens_session""",
+    "fact": """meaning stands_out typical keywords coverage rarest_word length says_when same_project linked
+        linked_gap alone alone_keywords alone_meaning window with_previous new_words session two_before next answers
+        is_question impersonal opens_session""",
     "request": "meaning stands_out theme generic coverage has_date is_preference is_event is_fact",
     "list": "keywords",
 }
@@ -36,6 +36,7 @@ BOUNDS = {
     "identifier": (2, None),
     "names_other_date": (None, 0),
     "said_then": (0, None),
+    "keywords": (0.3, None),
     "coverage": (0, None),
     "rarest_word": (0, None),
 }
@@ -135,7 +136,7 @@ def fit_listwise(matrices, targets, bounds, penalty=PENALTY):
 
 
 def fit_ranker(examples):
-    bounds = [BOUNDS.get(name, (None, None)) for _, name in COLUMNS]
+    bounds = [BOUNDS.get(name, (None, None)) if part != "list" else (None, None) for part, name in COLUMNS]
     return fit_listwise([each.matrix() for each in examples], [each.targets() for each in examples], bounds)
 
 

@@ -5,6 +5,7 @@ It uses the people whom neither the judge nor the reader was trained on, the hel
 
 import copy
 from collections import Counter
+from itertools import accumulate, cycle, pairwise, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,9 +21,11 @@ from hmr.search.query import Query
 from training import reader
 
 WEIGHTS_FILE = Path(answers.__file__).with_name("answers.toml")
-NOTES_A_STORE = 12
+STORE_SIZES = (1, 1, 2, 4, 12)
 # Each question with no answer counts this much. Few are asked here, and a wrong answer does more harm than none.
-UNANSWERABLE = {"first": 1.5, "first_unread": 1.5}
+UNANSWERABLE = {"first": 1.5, "first_unread": 1.0}
+# These questions are nearly all paraphrases. Where every word of one is there, that has to count.
+LEAST = {"first": {"complete": 0.5}, "first_unread": {"complete": 2, "coverage": 0}}
 # An item is listed at this chance.
 LISTED = 0.4
 SINGLE = ("current", "stable", "past", "why", "yesno")
@@ -47,8 +50,8 @@ def readings():
     """Small stores, since most stores begin so."""
     examples = list(reader.readings(held_out=True))
     notes = list(dict.fromkeys(each.text for each in examples))
-    for start in range(0, len(notes), NOTES_A_STORE):
-        own, questions = notes[start : start + NOTES_A_STORE], []
+    for start, end in pairwise(takewhile(lambda at: at < len(notes), accumulate(cycle(STORE_SIZES), initial=0))):
+        own, questions = notes[start:end], []
         for each in (each for each in examples if each.text in own):
             evidence = frozenset([own.index(each.text)] if each.answer else [])
             questions.append(suites.Question(each.question, None, evidence, f"reading {bool(evidence)}", str(start)))
@@ -89,7 +92,7 @@ def fit_tables(examples, name):
             others = allowed & np.array([answers.adds_to(options[first], option) for option in options])
             rows.append(np.column_stack([matrix, *answers.beside(first, options).values()])[others])
             labels.append(right[others])
-    weights = fit.fit_listwise(matrices, targets, None, penalty=1e-3)
+    weights = fit.fit_listwise(matrices, targets, [(LEAST[name].get(each), None) for each in columns], penalty=1e-3)
     more = LogisticRegression(fit_intercept=False, max_iter=500).fit(np.vstack(rows), np.concatenate(labels)).coef_[0]
     more[columns.index("bias")] -= np.log(LISTED / (1 - LISTED))
     return {

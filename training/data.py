@@ -118,7 +118,12 @@ def people() -> Iterator[Person]:
         notes, rows = read(own if own.exists() else DATA / f"projects/{path.stem}.notes.jsonl"), read(path)
         step = (TODAY - FIRST_DAY) / (len(notes) + 1)
         dated = [
-            row | {"occurred_at": FIRST_DAY + step * row.get("after", row["id"]) + timedelta(hours=row["id"] / 100)}
+            row
+            | {
+                "occurred_at": FIRST_DAY
+                + step * ({"after": row["id"]} | row)["after"]
+                + timedelta(hours=row["id"] / 100)
+            }
             for row in notes + rows
             if "text" in row
         ]

@@ -26,7 +26,7 @@ def _read_own_export(source: Source, options: Options) -> Iterator[Item]:
     """Passes the lines of `hmr export` on unchanged: the daemon interprets them."""
     place, ended = "", False
     for item in read_objects(source, lambda place, record: [Record(place, record)]):
-        place = item.place
+        place = getattr(item, "place", place)
         if isinstance(item, Record):
             ended = item.fields.get("record") == "end"
         yield item

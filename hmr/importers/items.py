@@ -18,6 +18,8 @@ class Record(NamedTuple):
 
     place: str
     fields: Fields
+    folder: str | None = None
+    """Where its agent was working, which tells its project."""
 
 
 class Problem(NamedTuple):
@@ -34,7 +36,14 @@ class Notice(NamedTuple):
     detail: str
 
 
-Item = Record | Problem | Notice
+class LeftOut(NamedTuple):
+    """Something that is passed over on purpose. The report counts these by their reason."""
+
+    reason: str
+    times: int = 1
+
+
+Item = Record | Problem | Notice | LeftOut
 
 
 class BadFile(Exception):

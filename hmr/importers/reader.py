@@ -5,21 +5,18 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import NamedTuple, Self
 
 from hmr.errors import BadInput
-from hmr.importers import legacy_store, notes, sources, tables
+from hmr.importers import legacy_store, sources
+from hmr.importers.choosing import choose
 from hmr.importers.decoding import MAX_LINE
-from hmr.importers.formats import JSON_SUFFIXES, LEGACY_STORE, OWN_EXPORT, Format, Unrecognised, detect
-from hmr.importers.items import BadFile, Fields, Notice, Options, Problem, Record
+from hmr.importers.formats import LEGACY_STORE, OWN_EXPORT, Format, Unrecognised, detect
+from hmr.importers.items import BadFile, Fields, LeftOut, Notice, Options, Problem, Record
 from hmr.importers.sources import TOO_LONG, Source
 
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
-_CONVERSATIONS = re.compile(r"conversations(?:[-_ ]?\(?\d+\)?)?\.json", re.IGNORECASE)
-_SUFFIXES = (*JSON_SUFFIXES, *tables.SUFFIXES, *notes.SUFFIXES)
-# Claude Code keeps tool output and subagent logs in these, beside its transcripts.
-_TOOL_FOLDERS = {"tool-results", "subagents"}
 
 
 class Line(NamedTuple):
@@ -63,7 +60,8 @@ class Reader:
         for source, format in self._files:
             self._current = source
             for item in self._read(source, format):
-                yield item._replace(place=_place(source, item.place))
+                if not isinstance(item, LeftOut):
+                    yield item._replace(place=_place(source, item.place))
             self._current, source.stream = None, None
             self._finished += source.size
 
@@ -72,7 +70,7 @@ class Reader:
         if not packed and not self._path.is_dir():
             return [self._alone(sources.single_file(self._path))]
         found = list(sources.in_zip(self._path, cleanup) if packed else sources.in_folder(self._path))
-        stored, others = _choose(found)
+        stored, others = choose(found)
         if packed:
             sources.check_zip_limits(self._path, stored + others)
         if not stored and not others:
@@ -92,7 +90,7 @@ class Reader:
         except BadFile as error:
             raise BadInput(f"{_place(source, error.problem.place)}: {error}") from None
 
-    def _read(self, source: Source, format: Format | None) -> Iterator[Line | Problem | Notice]:
+    def _read(self, source: Source, format: Format | None) -> Iterator[Line | Problem | Notice | LeftOut]:
         try:
             format = format or detect(source, self._options)
             self.formats[format.name] += 1
@@ -129,41 +127,3 @@ def _encoded(record: Record, project: str | None) -> Iterator[Line | Problem | N
     if "\ufffd" in text:
         yield Notice(record.place, "has a damaged character, which is kept as \ufffd.")
     yield Line(record.place, fields, encoded)
-
-
-def _choose(sources: list[Source]) -> tuple[list[Source], list[Source]]:
-    """The records of original HMR stores, and the other files to look at."""
-    marked = {store for source in sources if (store := legacy_store.store_of(source.path)) is not None}
-    stored = {source: store for source in sources if (store := _store_holding(source, marked)) is not None}
-    stores = set(stored.values())
-    exports = {source.path.parent for source in sources if _is_chat_export(source)}
-    transcripts = any(source.suffix == ".jsonl" for source in sources)
-
-    def is_wanted(source: Source) -> bool:
-        if _folders_above(source, stores) or (transcripts and _TOOL_FOLDERS.intersection(source.path.parts)):
-            return False
-        if _folders_above(source, exports):
-            # The rest of an export is account details and uploads.
-            return bool(_CONVERSATIONS.fullmatch(source.path.name)) or source.path.name == "memories.json"
-        return source.suffix in _SUFFIXES
-
-    return list(stored), sorted(filter(is_wanted, sources), key=lambda source: source.path.parts)
-
-
-def _folders_above(source: Source, among: set[PurePosixPath]) -> list[PurePosixPath]:
-    return [folder for folder in source.path.parents if folder in among] if among else []
-
-
-def _store_holding(source: Source, stores: set[PurePosixPath]) -> PurePosixPath | None:
-    above = _folders_above(source, stores)
-    return next((store for store in above if legacy_store.holds_records(source.path.relative_to(store))), None)
-
-
-def _is_chat_export(source: Source) -> bool:
-    if not _CONVERSATIONS.fullmatch(source.path.name):
-        return False
-    try:
-        head = source.head()
-    except BadFile:
-        return True  # Reading it will say what is wrong.
-    return '"mapping"' in head or '"chat_messages"' in head

@@ -79,9 +79,9 @@ def _candidates(lines: list[str], separator: str, options: Options) -> Iterator[
         widest = max(widest, sum(map(bool, names)))
 
 
-def _valid_rows(source: Source, header: Header) -> Iterator[Record]:
+def _valid_rows(source: Source, header: Header) -> Iterator[tuple[str, Fields]]:
     with suppress(BadFile):
-        yield from (row for row in _rows(source, header) if isinstance(row, Record))
+        yield from ((row.place, row.fields) for row in _rows(source, header) if isinstance(row, Record))
 
 
 def _rows(source: Source, header: Header) -> Iterator[Item]:

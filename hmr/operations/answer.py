@@ -153,23 +153,13 @@ def _cited(chosen: list[Option], query: Query, found: Recalled) -> list[tuple[Hi
     """What has outdated a quote goes before it, and a second hop's bridge after it."""
     by_id, cited = {hit.id: hit for hit in found.memories}, {}
     for option in chosen:
-        hit, citation = option.hit, quotes.cite(option.hit, query, option.own_span)
-        if citation and _quotes_a_fact_that_holds(hit, citation):
-            hit = hit.model_copy(update={"outdated_by": None})
+        hit, citation = answers.as_quoted(option, query), quotes.cite(option.hit, query, option.own_span)
         if (newer := by_id.get(hit.outdated_by or "")) and query.intent.past < LIKELY:
             cited[newer.id] = newer, quotes.cite(newer, query)
         cited[hit.id] = hit, citation
         if option.bridge:
             cited[option.bridge.id] = option.bridge, quotes.cite(option.bridge, query)
     return list(cited.values())
-
-
-def _quotes_a_fact_that_holds(hit: Hit, quote: Citation) -> bool:
-    """A note that is outdated in one fact is sound in a quote of another."""
-    holding = [fact.citation for fact in hit.facts if fact.status == "current"]
-    return len(holding) < len(hit.facts) and any(
-        quote.start <= each.start and each.end <= quote.end for each in holding
-    )
 
 
 def _quoting(reply: Answer, cited: list[tuple[Hit, Citation | None]], confidence: float) -> Answer:

@@ -75,7 +75,9 @@ def options(results: list[Result], hits: list[Hit], ranked: Ranked, evidence: Ev
             "relevance": ranked.relevance[result.place],
             "meaning": meanings[at] if evidence.reads_meaning else 0.6 * coverage[at],
             "coverage": coverage[at],
-            "date": dates[result.place] / 3,
+            "complete": coverage[at] > 0.99,
+            # A successor has its place from the note that it replaced, but not that note's date.
+            "date": dates[result.place] / 3 * (ranked.keys[result.place] == result.passage),
             "other_speaker": others[at],
             "others_ahead": np.clip(best_of_others - totals[result.place] + 2, 0, 5),
         }
@@ -110,7 +112,7 @@ def measure(found: list[Option], query: Query) -> Signals:
 
     names = dict.fromkeys(name for each in found for name in each.signals)
     signals = {name: np.array([each.signals.get(name, 0) for each in found], float) for name in names}
-    hits, intent, was_read = [each.hit for each in found], query.intent, found[0].span is not None
+    hits, intent, was_read = [as_quoted(each, query) for each in found], query.intent, found[0].span is not None
     margin = np.clip(column(lambda each: each.margin), -SURE_MARGIN, SURE_MARGIN)
     answers = 1 / (1 + np.exp(-margin / 2)) if was_read else signals["relevance"]
     said, turn = column(lambda each: each.hit.occurred_at.timestamp()), column(lambda each: bool(each.hit.session))
@@ -118,7 +120,7 @@ def measure(found: list[Option], query: Query) -> Signals:
     # Of two notes that are alike and both answer, the later is probably news that the judge missed.
     rivals = np.maximum(vectors @ vectors.T, 0) * answers * answers[:, None] * (1 - turn)
     follows = np.array([[new.id in (old.outdated_by, old.superseded_by) for old in hits] for new in hits])
-    faded, outdated = column(lambda each: each.hit.status != "current"), column(lambda each: bool(each.hit.outdated_by))
+    faded, outdated = column(lambda each: each.hit.status != "current"), np.array([bool(h.outdated_by) for h in hits])
     past = 0 if "then" in signals else intent.past
     in_time = {
         "faded": faded,
@@ -143,6 +145,15 @@ def measure(found: list[Option], query: Query) -> Signals:
         }
         signals["list_margin"] = margin / 4 * intent.list
     return signals
+
+
+def as_quoted(option: Option, query: Query) -> Hit:
+    """A note that is outdated in one fact is sound in a quote of another."""
+    hit = option.hit
+    holding = [fact.citation for fact in hit.facts if fact.status == "current"]
+    quote = quotes.cite(hit, query, option.own_span) if len(holding) < len(hit.facts) else None
+    sound = any(quote and quote.start <= each.start and each.end <= quote.end for each in holding)
+    return hit.model_copy(update={"outdated_by": None}) if sound else hit
 
 
 def may_answer(option: Option, query: Query) -> bool:

@@ -6,8 +6,8 @@ from hmr.search.ranking import Ranked
 from hmr.text.sentences import sentences
 
 # Its time goes by the text read, so both the passages and their total length are capped.
-MOST_PASSAGES = 40
-TOTAL_CHARS = 12000
+MOST_PASSAGES = 20
+TOTAL_CHARS = 7000
 PASSAGE_CHARS = 400
 QUERY_CHARS = 300
 QUESTION_CHARS = 100

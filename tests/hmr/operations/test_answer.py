@@ -1,5 +1,9 @@
 import pytest
 
+from tests.support.api import until
+
+pytestmark = pytest.mark.real
+
 NOTES = [
     "My dog is called Rex.",
     "My sister lives in Paris.",
@@ -12,9 +16,11 @@ NOTES = [
 
 
 @pytest.fixture
-def api(real_api):
-    real_api.save_all(NOTES, occurred_at="2025")
-    return real_api
+def api(start):
+    api = start(real=True, reader=True)
+    api.save_all(NOTES, occurred_at="2025")
+    until(lambda: api.get("/status")["reader"]["state"] == "ready", 300)
+    return api
 
 
 def ask(api, question, **options):

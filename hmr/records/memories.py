@@ -1,4 +1,4 @@
-"""What callers get back."""
+"""Replies about memories and facts."""
 
 from datetime import datetime
 from typing import Any, Literal
@@ -19,7 +19,7 @@ class Warned(Record):
     warnings: list[str] = []
 
 
-def _when_set() -> Any:
+def when_set() -> Any:
     return Field(default=None, exclude_if=lambda value: value is None)
 
 
@@ -126,8 +126,8 @@ class Hit(Memory):
     end: int
     times_said: int = 1
     """It stands for this many memories that say the same."""
-    explain: dict[str, float] | None = _when_set()
-    via: Via | None = _when_set()
+    explain: dict[str, float] | None = when_set()
+    via: Via | None = when_set()
 
 
 class Recalled(Warned):
@@ -234,164 +234,4 @@ class Consolidated(Warned):
     run_id: str | None
     dry_run: bool
     actions: list[Action]
-    next_cursor: str | None = _when_set()
-
-
-class State(Record):
-    runtime_id: str
-    goal: str | None
-    plan: list[str]
-    context: dict[str, Any]
-    project: str | None
-    saved_at: datetime
-    finished_at: datetime | None = None
-
-
-class SavedState(Warned, State):
-    created: bool = True
-
-
-class DeletedState(Warned, State):
-    deleted: bool = True
-
-
-class Restored(State):
-    restored: Literal[True] = True
-
-
-class NothingRestored(Record):
-    restored: Literal[False] = False
-
-
-class States(Warned):
-    states: list[State]
-    next_cursor: str | None = None
-
-
-class Checkout(Record):
-    path: str
-    remote: str | None
-
-
-class Project(Warned):
-    name: str
-    memories: int
-    states: int
-    hooks: bool
-    repositories: list[Checkout]
-
-
-class Projects(Record):
-    projects: list[Project]
-
-
-class Identified(Warned):
-    project: str | None
-    """None asks the caller to send `first_commit` too."""
-    hooks: bool = True
-
-
-class LineError(Record):
-    line: int
-    detail: str
-
-
-class Imported(Warned):
-    import_id: str | None
-    dry_run: bool
-    imported: dict[str, int]
-    skipped: int
-    failed: int
-    errors: list[LineError]
-
-
-class ImportRun(Record):
-    id: str
-    label: str | None
-    started_at: datetime
-    finished: bool
-    memories: int
-    states: int
-
-
-class Imports(Record):
-    imports: list[ImportRun]
-
-
-class UndoneImport(Warned):
-    import_id: str
-    memories: int
-    states: int
-
-
-class Forgotten(Warned):
-    erased: bool
-    memories: int
-    states: int
-    spared: int
-    """The immutable memories that match too."""
-    samples: list[Related]
-
-
-class Backup(Warned):
-    path: str
-    bytes: int
-    encrypted: bool
-
-
-class Progress(Record):
-    done: int
-    total: int
-
-
-HealthCode = Literal["damaged", "index_mismatch", "model_unavailable"]
-
-
-class Health(Record):
-    status: Literal["starting", "ok", "degraded"]
-    version: str
-    embedding_provider: str
-    embedding_model: str
-    total_memories: int
-    synced: bool
-    warning: str | None = _when_set()
-    code: HealthCode | None = _when_set()
-    reindex: Progress | None = _when_set()
-
-
-class Reindexed(Warned):
-    reindexed: bool = True
-    memory_count: int
-    embedding_provider: str
-    message: str
-
-
-class SetAside(Record):
-    """Background work that failed and will be tried again: for one memory, or without `memory_id` the whole job."""
-
-    job: str
-    memory_id: str | None
-    problem: str
-    attempts: int
-    retry_at: datetime
-
-
-class ModelStatus(Record):
-    state: Literal["loading", "ready", "unavailable", "off"]
-    detail: str
-
-
-class Report(Health):
-    pid: int
-    storage_path: str
-    counts: dict[str, int]
-    disk_bytes: int
-    fingerprint: dict[str, str | int] | None
-    index: dict[str, int]
-    encryption: dict[str, str | bool | None]
-    background: dict[str, int]
-    backups: list[str]
-    set_aside: list[SetAside] = []
-    judge: ModelStatus | None = None
-    reader: ModelStatus | None = None
-    advice: str | None = _when_set()
+    next_cursor: str | None = when_set()

@@ -1,0 +1,53 @@
+"""Inputs that export, import, forget and back up."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import (
+    ConfigDict,
+    Field,
+    model_validator,
+)
+
+from hmr.inputs.fields import AnyCase, Input, Label, Status, Text, Time, Value
+
+
+class Export(Input):
+    format: Annotated[Literal["jsonl", "markdown", "csv"], AnyCase] = "jsonl"
+
+
+class Import(Input):
+    """Requests with one `label` make one import, until one comes without `more`."""
+
+    label: Label = None
+    more: bool = False
+    dry_run: bool = False
+
+
+class UndoImport(Input):
+    import_id: Label = None
+
+
+class Forget(Input):
+    """What matches every filter. Without `confirm` it is only counted."""
+
+    # A filter that was misspelt or blank would otherwise widen what is erased.
+    model_config = ConfigDict(extra="forbid")
+
+    project: Text | None = None
+    source: Text | None = None
+    import_id: Text | None = None
+    session: Value | None = None
+    status: Status | None = None
+    before: Time | None = None
+    confirm: bool = False
+    at_most: int | None = Field(default=None, ge=0)
+
+    @model_validator(mode="after")
+    def _has_a_filter(self) -> Self:
+        if not any((self.project, self.source, self.import_id, self.session, self.status, self.before)):
+            raise ValueError("give at least one of project, source, import_id, session, status and before")
+        return self
+
+
+class TakeBackup(Input):
+    replace_all: bool = False

@@ -1,0 +1,5 @@
+"""What callers get back."""
+
+from hmr.records.agents import *
+from hmr.records.memories import *
+from hmr.records.upkeep import *
