@@ -133,6 +133,12 @@ class Client:
     def import_lines(self, chunks: Iterable[bytes], request: inputs.Import) -> records.Imported:
         return records.Imported(**self._connection.send("/import", request.model_dump(), chunks))
 
+    def known_files(self) -> records.KnownFiles:
+        return self._call(records.KnownFiles, "GET /import/files")
+
+    def sync_files(self, request: inputs.Sync) -> records.Synced:
+        return self._call(records.Synced, "POST /import/sync", request)
+
     def imports(self) -> records.Imports:
         return self._call(records.Imports, "GET /imports")
 

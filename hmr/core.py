@@ -1,5 +1,6 @@
 """The library's one public class."""
 
+import threading
 from collections.abc import Generator, Iterable
 from contextlib import ExitStack
 from functools import partial
@@ -20,7 +21,7 @@ from hmr.models.choice import choose_embedder
 from hmr.models.embedder import Embedder
 from hmr.models.network import READER
 from hmr.models.on_demand import OnDemand
-from hmr.operations import consolidate, edit, erase, export, forget, projects, save, tasks
+from hmr.operations import consolidate, edit, erase, export, forget, projects, save, sync, tasks
 from hmr.operations.answer import Answerer
 from hmr.operations.backup import Backups
 from hmr.operations.embed import Indexer
@@ -34,9 +35,10 @@ from hmr.operations.recall import Searcher
 from hmr.operations.reindex import Reindexer
 from hmr.operations.status import Monitor
 from hmr.operations.supersede import Comparer
+from hmr.operations.watch import Watcher
 from hmr.search import briefing, listing
 from hmr.settings import Settings
-from hmr.store import imports, memories, questions
+from hmr.store import imports, memories, questions, synced
 from hmr.store.connections import Connections
 from hmr.store.folder import INDEX, SNAPSHOT, open_folder
 from hmr.store.queues import Queue
@@ -89,18 +91,34 @@ class MemoryStore:
         self._reindexer = Reindexer(writer, indexer, embedding, jobs.give_way)
         self._backups = Backups(connections, reader, writer, index, settings.backups)
         queued = QueuedExtraction(reader, self._pipeline, index, embedding, indexer, jobs)
+        self._syncing = threading.Lock()
+        self._watcher = watcher = Watcher(self, settings.storage_path, partial(jobs.wake, "watch"))
         self._monitor = Monitor(
-            connections, reader, index, embedding, jobs, indexer, self._reindexer, queued, reranker, judging, answerer
+            connections,
+            reader,
+            index,
+            embedding,
+            jobs,
+            indexer,
+            self._reindexer,
+            queued,
+            reranker,
+            judging,
+            answerer,
+            watcher,
         )
 
         stack.callback(writer.close)
         stack.callback(jobs.stop)
+        stack.callback(watcher.stop)
         jobs.start(
             {
                 "embed": indexer.step,
                 "graph": index.tend_graph,
                 "rules": queued.rules_step,
                 "reranker": reranker.step,
+                "pieces": partial(sync.read_old_pieces, reader, self._pipeline, jobs),
+                "watch": watcher.step,
                 "mentions": mentions.write,
                 "backups": self._backups.step,
                 "expiry": partial(erase.expire_captured, reader, writer),
@@ -319,14 +337,25 @@ class MemoryStore:
         """Bring in JSON Lines: an export, or one memory a line. An open binary file will do for `chunks`."""
         return Importer(self._reader, self._pipeline, request).run(chunks)
 
-    def imports(self) -> records.Imports:
-        """The imports that can be taken back, newest first."""
+    def known_files(self) -> records.KnownFiles:
+        """The files that imports have read, and how each stood then."""
         with self._reader.snapshot() as timeline:
-            return records.Imports(imports=imports.newest(timeline.db))
+            return records.KnownFiles(files=synced.known(timeline.db))
+
+    def sync_files(self, request: inputs.Sync) -> records.Synced:
+        """Make the store follow these notes: add what is new, replace what was edited, and end what is gone."""
+        with self._syncing:
+            return sync.Syncer(self._reader, self._pipeline, request).sync()
+
+    def imports(self) -> records.Imports:
+        """The imports that can be taken back, newest first, and the watched paths."""
+        with self._reader.snapshot() as timeline:
+            return records.Imports(imports=imports.newest(timeline.db), watched=self._watcher.listed())
 
     def undo_import(self, request: inputs.UndoImport) -> records.UndoneImport:
         """Erase what an import brought in, by default the last, unless the user has since made it their own."""
-        return forget.undo_import(self._writer, self._jobs.give_way, request)
+        with self._syncing:
+            return forget.undo_import(self._reader, self._pipeline, request)
 
     def backup(self, request: inputs.TakeBackup | None = None) -> records.Backup:
         """Write a consistent copy, under the store's key, into its folder of backups."""

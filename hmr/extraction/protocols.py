@@ -13,6 +13,7 @@ class Note(NamedTuple):
     speaker: str | None
     day: date
     """When it was said, which "last month" counts from."""
+    context: str | None = None
 
 
 @dataclass

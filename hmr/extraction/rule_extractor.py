@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from hmr.extraction import clauses
 from hmr.extraction.clauses import WAS, Clause
-from hmr.extraction.frames import begin_frame, change_frame, state_frame, tells_of_a_change
+from hmr.extraction.frames import Frame, begin_frame, change_frame, state_frame, tells_of_a_change
 from hmr.extraction.protocols import Extraction, Note
 from hmr.extraction.statements import Statement, as_employer, named
 from hmr.extraction.vocabulary import (
@@ -20,9 +20,11 @@ from hmr.extraction.vocabulary import (
     is_name,
     is_number,
     is_self,
+    scope_of,
     tag,
     words_of,
 )
+from hmr.text.context import subject_of
 from hmr.text.dates import Days, find_dates
 from hmr.text.sentences import Span, sentences
 from hmr.text.words import find_value, is_english
@@ -39,14 +41,19 @@ _MACHINES = ("assistant", "system", "tool", "ai")
 
 class RuleExtractor:
     def extract(self, note: Note, known_keys: Sequence[str] = ()) -> Extraction:
-        return _read(note.text[:MOST_CHARS], note.speaker, note.day)
+        return _read(note.text[:MOST_CHARS], note.speaker, note.day, note.context or "")
 
 
 @lru_cache(maxsize=128)
-def _read(text: str, speaker: str | None, today: date) -> Extraction:
+def _read(text: str, speaker: str | None, today: date, context: str) -> Extraction:
     if (speaker or "").casefold() in _MACHINES or "```" in text or not is_english(text):
         return Extraction(complete=False)
-    reader = _Reader(text, speaker if speaker and speaker.casefold() not in ("user", "human", "me") else "user", today)
+    # Under "Never" or "Maybe one day", a line states nothing.
+    above = words_of(context, 0, len(context))
+    if any(CLAUSE[cue].find(above) for cue in (*_DENYING, "unsettled_headings")):
+        return Extraction(complete=False)
+    me = speaker if speaker and speaker.casefold() not in ("user", "human", "me") else "user"
+    reader = _Reader(text, me, today, subject_of(context))
     for span in sentences(text):
         reader.read_sentence(span)
     extraction = reader.extraction
@@ -87,8 +94,8 @@ def _words_around(text: str, value: str) -> list[Word]:
 
 
 class _Reader:
-    def __init__(self, text: str, me: str, today: date) -> None:
-        self._text, self._me, self._today = text, me, today
+    def __init__(self, text: str, me: str, today: date, topic: str | None) -> None:
+        self._text, self._me, self._today, self._topic = text, me, today, topic
         self._in_quotes = False
         self._last: Clause | None = None
         """The clause whose subject an "it" or a bare verb takes up."""
@@ -149,7 +156,7 @@ class _Reader:
             return False
         frame, rest = begin_frame(clause)
         found = change_frame(frame, clause, rest) if tells_of_a_change(clause) else state_frame(frame, clause, rest)
-        statement = found and named(found, self._text, self._me)
+        statement = found and self._named(found)
         if not (found and statement):
             return False
         stated, statement = self.extraction.statements, replace(statement, span=span, since=timing.since)
@@ -160,6 +167,17 @@ class _Reader:
         stated.append(statement)
         self.extraction.complete &= not found.says_more
         return True
+
+    def _named(self, frame: Frame) -> Statement | None:
+        """Under a heading, "Works at Acme" and "The port is 80" are about what the heading names."""
+        topic, subject = self._topic, frame.subject
+        if topic and not subject:
+            return named(frame, self._text, topic)
+        statement = named(frame, self._text, self._me)
+        if not (topic and statement) or subject[0].low in ("i", "my", "we", "our") or tag(subject[0]) in ("", "NNP"):
+            return statement
+        whose = topic if statement.subject == self._me else f"{topic} {statement.subject}"
+        return replace(statement, subject=whose, scope=statement.scope | scope_of(topic))
 
 
 def _is_replaced_by(ending: Statement, statement: Statement) -> bool:

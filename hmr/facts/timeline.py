@@ -15,6 +15,7 @@ from hmr.store.database import Database
 from hmr.store.marks import Mark
 from hmr.store.memories import MemoryRow
 from hmr.store.questions import QuestionRow
+from hmr.text.context import in_context
 from hmr.text.names import fold, in_scope, opening
 from hmr.times import FOREVER, end_to_datetime, local_day, moment_or, to_datetime
 
@@ -234,6 +235,7 @@ class Timeline:
         return row._asdict() | {
             "title": row.title or opening(row.content, TITLE_CHARS),
             "summary": row.summary or opening(row.content, SUMMARY_CHARS),
+            "context": row.context,
             "tags": json.loads(row.tags),
             "metadata": json.loads(row.metadata),
             "occurred_at": to_datetime(row.occurred_at),
@@ -310,7 +312,8 @@ class Timeline:
                 new_words = claim.quote
                 period = f" from {local_day(claim.valid_from)}" if claim.valid_from != new.occurred_at else ""
                 period += f" until {local_day(claim.valid_to)}" if claim.valid_to < FOREVER else ""
-        quoted = {"old": opening(old_words, QUOTED_CHARS), "new": opening(new_words, QUOTED_CHARS)}
+        sides = {"old": (old, old_words), "new": (new, new_words)}
+        quoted = {side: in_context(row.context, opening(words, QUOTED_CHARS)) for side, (row, words) in sides.items()}
         text = _WORDING[question.kind].format(**quoted, period=period)
         return Question(id=question.id, text=text, kind=question.kind, memory_ids=[old.id, new.id])
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 
 from hmr.importers.dates import when_in_utc
 from hmr.importers.items import Fields, Item, Options, as_keyword, as_object, as_text, attempt, present
@@ -100,3 +101,7 @@ def _typed(text: str) -> str:
         return ""
     typed, injections = _INJECTED.subn("", text)
     return typed.strip() if injections else text
+
+
+def folder_of_memory_file(path: Path) -> Path | None:
+    return None

@@ -11,6 +11,8 @@ class Options(NamedTuple):
     date_order: str | None = None
     encoding: str | None = None
     text_column: str | None = None
+    everywhere: bool = False
+    """Put everything in no project."""
 
 
 class Record(NamedTuple):

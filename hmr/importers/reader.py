@@ -12,7 +12,7 @@ from hmr.errors import BadInput
 from hmr.importers import legacy_store, sources
 from hmr.importers.choosing import choose
 from hmr.importers.decoding import MAX_LINE
-from hmr.importers.formats import LEGACY_STORE, OWN_EXPORT, Format, Unrecognised, detect
+from hmr.importers.formats import LEGACY_STORE, NOTES, OWN_EXPORT, Format, Unrecognised, detect
 from hmr.importers.items import BadFile, Fields, LeftOut, Notice, Options, Problem, Record
 from hmr.importers.sources import TOO_LONG, Source
 
@@ -23,6 +23,11 @@ class Line(NamedTuple):
     place: str
     fields: Fields
     encoded: bytes
+    folder: str | None = None
+    is_piece: bool = False
+
+
+Read = Line | Problem | Notice | LeftOut
 
 
 class Reader:
@@ -56,12 +61,15 @@ class Reader:
         """How many of `size` bytes have been read."""
         return self._finished + (self._current.position if self._current else 0)
 
-    def __iter__(self) -> Iterator[Line | Problem | Notice]:
+    def __iter__(self) -> Iterator[Read]:
+        for _, items in self.files():
+            yield from items
+
+    def files(self) -> Iterator[tuple[Source, Iterator[Read]]]:
+        """A file is read only if its items are taken, and they have to be taken before the next file's."""
         for source, format in self._files:
-            self._current = source
-            for item in self._read(source, format):
-                if not isinstance(item, LeftOut):
-                    yield item._replace(place=_place(source, item.place))
+            self._current, items = source, self._read(source, format)
+            yield source, (_placed(source, item) for item in items)
             self._current, source.stream = None, None
             self._finished += source.size
 
@@ -90,31 +98,37 @@ class Reader:
         except BadFile as error:
             raise BadInput(f"{_place(source, error.problem.place)}: {error}") from None
 
-    def _read(self, source: Source, format: Format | None) -> Iterator[Line | Problem | Notice | LeftOut]:
+    def _read(self, source: Source, format: Format | None) -> Iterator[Read]:
         try:
             format = format or detect(source, self._options)
             self.formats[format.name] += 1
             if not self._options.encoding and not (source.encoding or "utf").startswith("utf"):
                 yield Notice("", f"is not UTF-8, and was read as {source.encoding}. If that is wrong, use --encoding.")
-            if self._options.project and format is OWN_EXPORT:
+            chosen = {"project": self._options.project} if self._options.project or self._options.everywhere else {}
+            if chosen and format is OWN_EXPORT:
                 yield Notice("", "is an HMR export, which keeps its own projects. --project was not applied.")
-            project = None if format is OWN_EXPORT else self._options.project
+                chosen = {}
             for item in format.read(source, self._options):
-                yield from _encoded(item, project) if isinstance(item, Record) else [item]
+                yield from _encoded(item, chosen, is_piece=format is NOTES) if isinstance(item, Record) else [item]
         except Unrecognised as error:
             self.files_left_out += 1
+            yield LeftOut("files in no known format" if source.size else "empty files")
             if source.size:
                 yield Notice("", f"was left out. It {error}")
         except BadFile as error:
             yield error.problem
 
 
+def _placed(source: Source, item: Read) -> Read:
+    return item if isinstance(item, LeftOut) else item._replace(place=_place(source, item.place))
+
+
 def _place(source: Source, inside: str) -> str:
     return f"{source.path}, {inside}" if inside else str(source.path)
 
 
-def _encoded(record: Record, project: str | None) -> Iterator[Line | Problem | Notice]:
-    fields = record.fields | {"project": project} if project else record.fields
+def _encoded(record: Record, chosen: Fields, *, is_piece: bool) -> Iterator[Read]:
+    fields = record.fields | chosen
     try:
         text = json.dumps(fields, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
     except ValueError:
@@ -126,4 +140,4 @@ def _encoded(record: Record, project: str | None) -> Iterator[Line | Problem | N
         return
     if "\ufffd" in text:
         yield Notice(record.place, "has a damaged character, which is kept as \ufffd.")
-    yield Line(record.place, fields, encoded)
+    yield Line(record.place, fields, encoded, record.folder, is_piece)

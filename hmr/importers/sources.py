@@ -3,6 +3,7 @@
 import codecs
 import io
 import os
+import time
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -21,6 +22,7 @@ CHUNK = 1 << 16
 TOO_LONG = f"is longer than the limit of {MAX_LINE >> 20} MiB."
 MAX_UNPACKED = 8 << 30
 MAX_RATIO = 250
+CLOCK_TICK_NS = 20_000_000
 MAX_MEMBERS = 50_000
 # Below this size, any compression ratio is harmless.
 RATIO_APPLIES_FROM = 4 << 20
@@ -39,6 +41,8 @@ class Source:
     packed_size: int | None = None
     encoding: str | None = None
     stream: IO[bytes] | None = None
+    stamp: str | None = None
+    """It differs after any change. None for a file so new that another change might not show."""
 
     @property
     def suffix(self) -> str:
@@ -113,7 +117,8 @@ def in_zip(path: Path, cleanup: ExitStack) -> Iterator[Source]:
     for member in archive.infolist():
         name = PurePosixPath(member.filename.replace("\\", "/").lstrip("/"))
         if name.name and not member.is_dir() and not any(map(_is_hidden, name.parts)):
-            yield Source(name, member.file_size, partial(_open_member, archive, member), member.compress_size)
+            opener, stamp = partial(_open_member, archive, member), f"{member.file_size} {member.CRC}"
+            yield Source(name, member.file_size, opener, member.compress_size, stamp=stamp)
 
 
 def check_zip_limits(path: Path, members: list[Source]) -> None:
@@ -131,7 +136,10 @@ def check_zip_limits(path: Path, members: list[Source]) -> None:
 
 def _file(path: Path, name: str) -> Source:
     readable = os.fsencode(name).decode("utf-8", "replace")
-    return Source(PurePosixPath(readable), path.stat().st_size, lambda: path.open("rb"))
+    stat = path.stat()
+    settled = abs(time.time_ns() - stat.st_ctime_ns) > CLOCK_TICK_NS
+    stamp = f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}" if settled else None
+    return Source(PurePosixPath(readable), stat.st_size, lambda: path.open("rb"), stamp=stamp)
 
 
 def _is_hidden(name: str) -> bool:

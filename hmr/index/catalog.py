@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from hmr.store import passages
 from hmr.store.database import Database
+from hmr.store.memories import IS_PIECE
 from hmr.text.names import fold
 from hmr.times import FOREVER
 
@@ -66,7 +67,8 @@ Rows = list[tuple[str, str]]
 
 def read_rows(db: Database, memories: Collection[int] | None = None) -> Iterator[Rows]:
     """What the catalog holds of these memories, or of all."""
-    return passages.attributes(db, _INTEGERS, [f"m.{name}" for name in _OTHERS], memories)
+    others = [f"iif({IS_PIECE}, NULL, m.session)" if name == "session" else f"m.{name}" for name in _OTHERS]
+    return passages.attributes(db, _INTEGERS, others, memories)
 
 
 class Vocabulary:

@@ -43,6 +43,7 @@ class Repository(Input):
     inode: Mark = ""
     remote: Mark = ""
     first_commit: Mark | None = None
+    dry_run: bool = False
 
 
 class RenameProject(Input):

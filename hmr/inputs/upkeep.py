@@ -8,7 +8,7 @@ from pydantic import (
     model_validator,
 )
 
-from hmr.inputs.fields import AnyCase, Input, Label, Status, Text, Time, Value
+from hmr.inputs.fields import MAX_BATCH, AnyCase, Input, Label, Mark, Object, Status, Text, Time, Value
 
 
 class Export(Input):
@@ -21,6 +21,24 @@ class Import(Input):
     label: Label = None
     more: bool = False
     dry_run: bool = False
+    projects_inferred: bool = False
+    """The user named no project, so a line that an earlier import placed otherwise is here already."""
+
+
+class FilePieces(Input):
+    """A file as it now is. Its `path` is only a name here: nothing is read from it."""
+
+    path: Mark
+    stamp: Mark | None = None
+    pieces: list[Object] = []
+    whole: bool = True
+    """False if part of it could not be read. Then nothing of it is ended."""
+
+
+class Sync(Import):
+    files: list[FilePieces] = Field(max_length=MAX_BATCH)
+    missing: list[Mark] = []
+    """Known files that are no longer at their paths. One of `files` may be one of these, renamed."""
 
 
 class UndoImport(Input):

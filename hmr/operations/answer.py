@@ -17,6 +17,7 @@ from hmr.search.query import Query
 from hmr.search.results import RELEVANT
 from hmr.search.selection import Selection, select
 from hmr.store import memories
+from hmr.text.context import in_context
 from hmr.text.dates import without_dates
 from hmr.times import FOREVER, local_day, start_of, to_datetime
 from hmr.transaction import Reader
@@ -116,7 +117,8 @@ class Answerer:
             old, new = (
                 quotes.cite_whole(memories.find(timeline.db, memory_id), query) for memory_id in doubt.memory_ids
             )
-        text = f"Two memories may conflict, and this is not settled yet. Earlier: “{old.quote}” Later: “{new.quote}”"
+        both = f"Earlier: “{quotes.worded(old)}” Later: “{quotes.worded(new)}”"
+        text = f"Two memories may conflict, and this is not settled yet. {both}"
         return reply.model_copy(update={"answer": text, "citations": [old, new], "confidence": chance / 2})
 
     def _phrased(self, reply: Answer, query: Query) -> Answer:
@@ -124,13 +126,13 @@ class Answerer:
         if not self._model:
             return reply
         try:
-            phrased = self._model.phrase(query.text, [citation.quote for citation in reply.citations])
+            phrased = self._model.phrase(query.text, list(map(quotes.worded, reply.citations)))
         except ModelUnavailable as error:
             return reply.model_copy(update={"warnings": [*reply.warnings, f"Answered with quotes alone. {error}"]})
         if not phrased:
             return reply
         used: list[Citation] = [
-            each for each in reply.citations if any(quote in each.quote for quote in phrased.quotes)
+            each for each in reply.citations if any(quote in quotes.worded(each) for quote in phrased.quotes)
         ]
         return reply.model_copy(update={"answer": phrased.answer, "citations": used})
 
@@ -179,7 +181,9 @@ def _short_answer(option: Option, query: Query) -> str | None:
     if not (span := option.own_span) or option.margin < 0:
         return None
     span = span[0] - option.start, span[1] - option.start
-    return option.text[slice(*quotes.sentence_around(option.text, span) if query.intent.sentence > LIKELY else span)]
+    words = option.text[slice(*quotes.sentence_around(option.text, span) if query.intent.sentence > LIKELY else span)]
+    # A whole line says what its heading makes of it.
+    return in_context(option.hit.context, words) if len(words) > 0.8 * len(option.text) else words
 
 
 def _is_between_answers(doubt: Question, best: Option, options: list[Option]) -> bool:
@@ -208,8 +212,8 @@ def _changes(selection: Selection, timeline: Timeline, query: Query, found: Reca
         if query.topic and not on_topic & {old.id, new and new.id}:
             continue
         cited = [quotes.cite_whole(row, query) for row in (old, new) if row]
-        outcome = f"gave way to “{cited[1].quote}”" if new else "ended"
-        lines.append(f"On {local_day(standing.holds_to)}, “{cited[0].quote}” {outcome}.")
+        outcome = f"gave way to “{quotes.worded(cited[1])}”" if new else "ended"
+        lines.append(f"On {local_day(standing.holds_to)}, “{quotes.worded(cited[0])}” {outcome}.")
         citations += [each for each in cited if each not in citations]
         if len(lines) == MOST_CHANGES:
             break

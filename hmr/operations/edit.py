@@ -1,13 +1,14 @@
 """Edits memories, keeping each earlier version."""
 
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 from hmr.errors import BadInput
 from hmr.extraction.rule_extractor import puts_in_doubt
 from hmr.facts import edits, verdicts
 from hmr.facts.ledger import Ledger, require_mutable, require_order
 from hmr.facts.named_facts import cite_all
-from hmr.inputs import Patch, Replace
+from hmr.inputs import Patch, Replace, StatedFact
 from hmr.operations.pipeline import Draft, Pipeline, is_found_otherwise, masked, split
 from hmr.operations.supersede import says_only_its_facts
 from hmr.records import Edited
@@ -17,8 +18,16 @@ from hmr.text.masking import Masker
 from hmr.times import FOREVER
 from hmr.transaction import Reader, Writer
 
-_READ = ("content", "speaker", "trusted", "project", "occurred_at")
+_READ = ("content", "context", "speaker", "trusted", "project", "occurred_at")
 _JUDGED = (*_READ, "valid_from", "valid_to")
+
+
+class Change(NamedTuple):
+    columns: dict[str, Any]
+    facts: list[StatedFact] | None = None
+    warnings: Sequence[str] = ()
+    afresh: bool = False
+    """Read and index it again, even if nothing changes."""
 
 
 def edit(reader: Reader, pipeline: Pipeline, memory_id: str, patch: Patch) -> Edited:
@@ -27,18 +36,26 @@ def edit(reader: Reader, pipeline: Pipeline, memory_id: str, patch: Patch) -> Ed
     changes, facts = masked(patch, sorted(named - {"facts"}), masker)
     if "facts" in named:
         changes["follows_facts"] = bool(facts)
+    change = Change(changes, facts if "facts" in named else None, patch.notices() + masker.warnings)
+    return revise(reader, pipeline, memory_id, change, lambda ledger, row: imports.adopt(ledger.db, row.key))
+
+
+def revise(
+    reader: Reader, pipeline: Pipeline, memory_id: str, change: Change, then: Callable[[Ledger, MemoryRow], object]
+) -> Edited:
+    """`then` is called with the new version, inside its transaction."""
+    changes, facts = change.columns, change.facts
     while True:
         with reader.snapshot() as timeline:
             old = memories.find(timeline.db, memory_id)
             stated = claims.of_memory(timeline.db, old.key)
         has_named_facts = any(claim.origin == "named" for claim in stated)
         new = _changed(old, changes)
-        pieces = split(new) if is_found_otherwise(old, new) else []
-        draft = Draft(
-            new, cited=cite_all(new.content, facts), warnings=patch.notices() + masker.warnings, pieces=pieces
-        )
+        pieces = split(new) if change.afresh or is_found_otherwise(old, new) else []
+        draft = Draft(new, cited=cite_all(new.content, facts or []), warnings=[*change.warnings], pieces=pieces)
+        read_otherwise = change.afresh or old.differs(new, _READ)
         # With no named facts left to follow the edit, the text is read for its own.
-        if reread := not facts if "facts" in named else not has_named_facts and old.differs(new, _READ):
+        if reread := not facts if facts is not None else read_otherwise and not has_named_facts:
             pipeline.extract(draft)
             new = new._replace(follows_facts=bool(draft.extraction and says_only_its_facts(new, draft.extraction)))
         pipeline.embed([draft])
@@ -50,11 +67,11 @@ def edit(reader: Reader, pipeline: Pipeline, memory_id: str, patch: Patch) -> Ed
             if memories.find(ledger.db, memory_id) != old:
                 continue  # Someone else edited it while the new text was being embedded.
             new = ledger.revise_memory(old, **new._asdict())
-            imports.adopt(ledger.db, new.key)
+            then(ledger, new)
             if old.differs(new, _JUDGED):
                 verdicts.take_back(ledger, new.key)
                 pipeline.queue_for_judge(ledger, draft, new.key)
-            given = draft.cited if "facts" in named or reread else None
+            given = draft.cited if facts is not None or reread else None
             draft.warnings += edits.follow_edit(ledger, old, new, given, contradicted)
             if reread:
                 pipeline.understand(ledger, draft, new.key)

@@ -24,6 +24,7 @@ READ_TOGETHER = 50
 KNOWN_KEYS = 40
 LOOK_AGAIN_SECONDS = 0.05
 RETRY_SECONDS = 30
+_READ_BY_RULES: tuple[Queue, ...] = ("rules", "pieces")
 
 
 class QueuedExtraction:
@@ -45,7 +46,7 @@ class QueuedExtraction:
         """A model that is away holds up nothing, so its queue isn't counted."""
         asks_model = "model" in self._pipeline.extractors and not self._model_is_away
         return {
-            "to_read": queues.count(db, "rules", self._jobs.set_aside("rules")),
+            "to_read": sum(queues.count(db, queue, self._jobs.set_aside(queue)) for queue in _READ_BY_RULES),
             "for_language_model": queues.count(db, "model", self._jobs.set_aside("model")) if asks_model else 0,
         }
 

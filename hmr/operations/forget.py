@@ -10,17 +10,18 @@ from hmr.errors import BadInput, DiskFull
 from hmr.facts.timeline import Timeline
 from hmr.inputs import Forget, UndoImport
 from hmr.operations.erase import clear_traces, erase_everywhere, erase_from_backups
-from hmr.records import Forgotten, Related, UndoneImport
+from hmr.operations.pipeline import Pipeline, glimpse
+from hmr.operations.sync import take_back_edits
+from hmr.records import Forgotten, UndoneImport
 from hmr.store import imports, memories, passages, repositories, states
 from hmr.store.database import Database
 from hmr.store.memories import MemoryRow
-from hmr.text.names import fold, opening
-from hmr.times import to_datetime, to_moment
+from hmr.text.names import fold
+from hmr.times import to_moment
 from hmr.transaction import Reader, Writer
 
 LOT = 64
 SAMPLES = 5
-SAMPLE_CHARS = 200
 # The file is written afresh only if this share of it has gone. Later saves fill less than that.
 WORTH_SHRINKING = 0.05
 
@@ -30,7 +31,7 @@ def forget(reader: Reader, writer: Writer, give_way: Callable[[], None], request
         db, locked = timeline.db, set(memories.immutable(timeline.db))
         matched = _matching(timeline, request)
         keys, tasks = [key for key in matched if key not in locked], _matching_tasks(db, request)
-        samples = [_sample(timeline.row(key)) for key in keys[:: max(1, len(keys) // SAMPLES)][:SAMPLES]]
+        samples = [glimpse(timeline.row(key)) for key in keys[:: max(1, len(keys) // SAMPLES)][:SAMPLES]]
     reply = Forgotten(
         erased=request.confirm, memories=len(keys), states=len(tasks), spared=len(matched) - len(keys), samples=samples
     )
@@ -43,19 +44,22 @@ def forget(reader: Reader, writer: Writer, give_way: Callable[[], None], request
     return reply
 
 
-def undo_import(writer: Writer, give_way: Callable[[], None], request: UndoImport) -> UndoneImport:
+def undo_import(reader: Reader, pipeline: Pipeline, request: UndoImport) -> UndoneImport:
+    writer, give_way = pipeline.writer, pipeline.give_way
     with writer.turn() as timeline:
         db = timeline.db
         run = imports.find(db, request.import_id)
         import_id, size = str(imports.id_of(db, run)), imports.size(db, run)
         keys, tasks = imports.memories_of(db, run, adopted=False), _ids(db, imports.states_of(db, run))
+    restored = take_back_edits(reader, pipeline, run)
     count, warnings = _erase(writer, give_way, keys, tasks, lambda db, row: imports.is_adopted(db, row.key))
     with writer.transaction() as ledger:
         imports.remove(ledger.db, run)
     if kept := size - count - len(tasks):
         warnings.insert(0, f"{kept} of its memories stay, because you have since saved, pinned or edited them.")
         writer.empty_log()  # Of the import's label.
-    return UndoneImport(import_id=import_id, memories=count, states=len(tasks), warnings=warnings + request.notices())
+    warnings += request.notices()
+    return UndoneImport(import_id=import_id, memories=count, states=len(tasks), restored=restored, warnings=warnings)
 
 
 def _erase(
@@ -115,7 +119,3 @@ def _matching_tasks(db: Database, request: Forget) -> list[str]:
 
 def _ids(db: Database, tasks: list[int]) -> list[str]:
     return [states.get(db, key).runtime_id for key in tasks]
-
-
-def _sample(row: MemoryRow) -> Related:
-    return Related(id=row.id, content=opening(row.content, SAMPLE_CHARS), occurred_at=to_datetime(row.occurred_at))

@@ -8,14 +8,14 @@ from contextlib import contextmanager
 from functools import partial
 from itertools import groupby
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from pydantic import BaseModel
 
 from hmr.errors import BadInput, Immutable, NotFound, NotJson, TooLarge
 from hmr.facts.ledger import Ledger
 from hmr.importers.decoding import MAX_LINE, text_lines
-from hmr.inputs import MAX_BATCH, Import
+from hmr.inputs import MAX_BATCH, Import, Ingest
 from hmr.operations import import_history, save
 from hmr.operations.pipeline import Draft, Pipeline, draft_of, split
 from hmr.parsing import json_object
@@ -57,7 +57,7 @@ class Importer:
 
     def __init__(self, reader: Reader, pipeline: Pipeline, request: Import) -> None:
         self._reader, self._pipeline, self._request = reader, pipeline, request
-        self._entries = Entries(reader, pipeline, dry_run=request.dry_run)
+        self._entries = Entries(reader, pipeline, request)
         self._label = Masker().mask(request.label)
         self._counts: Counter[str] = Counter()
         self._errors: list[LineError] = []
@@ -95,7 +95,9 @@ class Importer:
         with self._on_line(number):
             if text is None:
                 raise TooLarge(f"The line is over the limit of {MAX_LINE:,} characters.")
-            if isinstance(line := self._entries.parse(text), export_lines.Header | export_lines.End):
+            if isinstance(
+                line := self._entries.parse(json_object(text, "line")), export_lines.Header | export_lines.End
+            ):
                 self._awaits_end = isinstance(line, export_lines.Header)
             elif not line or not (entry := self._entries.prepare(line)):
                 self._counts["skipped"] += 1
@@ -117,27 +119,29 @@ class Importer:
             pipeline.embed(drafts, hurry=False)
         pipeline.give_way()
         with pipeline.writer.transaction() as ledger:
-            db = ledger.db
-            if not (self._run and imports.id_of(db, self._run)):  # Or it has been taken back meanwhile.
-                self._run = imports.unfinished(db, self._label) or imports.begin(db, self._label, ledger.now)
+            run = self._run_in(ledger)
             for number, entry in lot:
                 with self._on_line(number), ledger.savepoint():
-                    self._counts[entry.counts_as if entry.write(ledger, self._run) else "skipped"] += 1
-            if not imports.holds_over(db, self._run, 0):
-                imports.remove(db, self._run)
+                    self._counts[entry.counts_as if entry.write(ledger, run) else "skipped"] += 1
+            imports.remove_if_empty(ledger.db, run)
             # Dating the change truly spares every later question about the past from working them out again.
             ledger.now = max(entry.known_from or ledger.now for _, entry in lot)
         save.read_now(pipeline, self._entries.saved)
         self._entries.saved.clear()
+
+    def _run_in(self, ledger: Ledger) -> int:
+        if not (self._run and imports.id_of(ledger.db, self._run)):  # Or it has been taken back meanwhile.
+            self._run = imports.unfinished(ledger.db, self._label) or imports.begin(ledger.db, self._label, ledger.now)
+        return self._run
 
     def _finish(self) -> Imported:
         request = self._request
         if self._awaits_end and not request.more:
             self._warn("The export has no end line, so it was cut short. What it holds came in.")
         import_id = None
-        if not request.dry_run:
+        if self._run and not request.dry_run:
             with self._pipeline.writer.transaction() as ledger:
-                if self._run and not request.more:
+                if not request.more:
                     imports.finish(ledger.db, self._run)
                 import_id = imports.id_of(ledger.db, self._run)
         return Imported(
@@ -168,16 +172,16 @@ class Importer:
 class Entries:
     """Turns each line into what writes it."""
 
-    def __init__(self, reader: Reader, pipeline: Pipeline, *, dry_run: bool) -> None:
-        self._reader, self._pipeline, self._dry_run = reader, pipeline, dry_run
+    def __init__(self, reader: Reader, pipeline: Pipeline, request: Import) -> None:
+        self._reader, self._pipeline, self._dry_run = reader, pipeline, request.dry_run
+        self._projects_inferred = request.projects_inferred
         self._seen_in_dry_run: set[bytes] = set()
         self.warnings: list[str] = []
         self.saved: list[tuple[save.Outcome, Draft]] = []
         """The memories written so far that wait to be read for facts."""
 
-    def parse(self, text: str) -> BaseModel | None:
+    def parse(self, fields: dict[str, Any]) -> BaseModel | None:
         """None for a memory that is private through and through. An export holds what the user chose to store."""
-        fields = json_object(text, "line")
         exported = fields.get("runtime_id") if fields.get("record") == "state" else fields.get("record")
         if not exported and (kept := without_private_parts(fields)) != fields:
             self.warnings.append("Text inside <private> was left out, to the end of a record that never closes it.")
@@ -205,14 +209,19 @@ class Entries:
             return Entry(kind, partial(import_history.version, self._pipeline, line, draft), draft, line.known_from)
         return Entry("history", partial(import_history.history, line))
 
-    def _note(self, line: export_lines.Note) -> Entry | None:
+    def draft(self, line: export_lines.Note) -> Draft:
         draft = draft_of(line, self._reader.clock.now())
-        draft.row, request = draft.row._replace(archived=line.archived), draft.request or line
-        draft.bulk = True
+        draft.row, draft.bulk = draft.row._replace(archived=line.archived), True
         self.warnings += draft.warnings
-        digest = _digest(draft.row.digest.hex(), request, {"occurred_at", "valid_from", "valid_to", "facts"})
+        return draft
+
+    def _note(self, line: export_lines.Note) -> Entry | None:
+        draft = self.draft(line)
+        request, digest = draft.request or line, line_digest(draft)
         with self._reader.view() as timeline:
             if self._has(timeline.db, digest) or save.original_of(timeline, request, *draft.as_said(timeline)):
+                return None
+            if self._projects_inferred and imports.has(timeline.db, line_digest(draft, project=None)):
                 return None
         return Entry("memories", partial(self._write_note, draft, digest), draft)
 
@@ -249,6 +258,11 @@ class Entries:
             raise BadInput("It was recorded in the future. Check this machine's clock.")
         if not self._dry_run:
             clock.reach(latest)
+
+
+def line_digest(draft: Draft, **otherwise: Any) -> bytes:
+    words = draft.row._replace(**otherwise).digest.hex()
+    return _digest(words, cast(Ingest, draft.request), {"occurred_at", "valid_from", "valid_to", "facts"})
 
 
 def _digest(words: str, request: BaseModel, names: set[str]) -> bytes:

@@ -28,6 +28,8 @@ from hmr.store import claims, memories, queues
 from hmr.store.database import Database
 from hmr.store.memories import MemoryRow
 from hmr.store.queues import Queue
+from hmr.text.context import in_context, name_likeness, subject_of
+from hmr.text.words import terms
 from hmr.times import FOREVER
 from hmr.transaction import Reader, Writer
 
@@ -139,7 +141,7 @@ class Judging:
             pairs = self._pairs(timeline, timeline.row(key)) if memories.exists(timeline.db, key) else []
         for earlier, later, notes, whole in pairs:
             # The lines of one file or one large batch are all asserted together, so their order tells of no change.
-            together = bulk and later.occurred_at - earlier.occurred_at < TOGETHER
+            together = (bulk and later.occurred_at - earlier.occurred_at < TOGETHER) or _in_one_file(earlier, later)
             [verdict] = [None] if together and not may_restate(*notes) else judge.judge([notes])
             if verdict and (whole if verdict.outcome == "restates" else not together):
                 with self.writer.turn() as timeline:
@@ -197,7 +199,7 @@ class Judging:
                     len(pairs) == wanted
                     or other.key in seen
                     or _speaker(other) != _speaker(row)
-                    or not is_judged(other)
+                    or not (is_judged(other) and _may_meet(row, other) and _may_meet(other, row))
                 ):
                     continue
                 seen.update(timeline.wordings(other.key))
@@ -215,10 +217,23 @@ class Judging:
 
 def _passage_of(row: MemoryRow, start: int, end: int, names_of_user: list[str]) -> Note:
     """The judge would take the user's name for someone else's."""
-    text = row.content[start:end]
+    text = in_context(row.context, row.content[start:end])
     if names_of_user:
         text = re.sub(rf"(?<![\w-])(?:{'|'.join(map(re.escape, names_of_user))})(?![\w-]| [A-Z])", "the user", text)
     return note_of(row)._replace(text=text)
+
+
+def _in_one_file(earlier: MemoryRow, later: MemoryRow) -> bool:
+    """A file asserts all its lines at once, whenever each came in, unless it dates them itself."""
+    return earlier.is_piece and earlier.source == later.source and later.occurred_at == later.recorded_at
+
+
+def _may_meet(row: MemoryRow, other: MemoryRow) -> bool:
+    """A line about someone or something by name bears only on notes that have the name."""
+    subject = subject_of(row.context or "")
+    if not (subject and name_likeness(subject)) or (row.project and not other.is_piece):
+        return True
+    return not set(terms(subject)).isdisjoint(terms(in_context(other.context, other.content[:2000])))
 
 
 def _speaker(row: MemoryRow) -> str:

@@ -31,6 +31,7 @@ from hmr.store import claims, memories, passages, queues
 from hmr.store.claims import Claim
 from hmr.store.memories import CAPTURED, MemoryRow
 from hmr.store.queues import Queue
+from hmr.text.context import in_context
 from hmr.text.dates import find_dates
 from hmr.text.masking import Masker
 from hmr.text.names import new_id, opening
@@ -66,6 +67,8 @@ class Draft:
     compared: bool = False
     bulk: bool = False
     """It came with many others, so it is judged behind everything else."""
+    always_new: bool = False
+    """Its caller has looked for repeats."""
 
     def as_said(self, timeline: Timeline) -> tuple[MemoryRow, list[Claim]]:
         """Its row and its named facts, if it were saved at the timeline's `as_of`."""
@@ -173,7 +176,7 @@ class Pipeline:
             nearest = self._comparer.nearest(draft.embedded.vectors[0], holding, 3 * MOST_RELATED)
             rows = map(timeline.row, dict.fromkeys(catalog["memory"][nearest].tolist()))
         return [
-            Related(id=each.id, content=opening(each.content, RELATED_CHARS), occurred_at=to_datetime(each.occurred_at))
+            glimpse(each)
             for each in islice((each for each in rows if timeline.standing(each).status == "current"), MOST_RELATED)
         ]
 
@@ -210,6 +213,11 @@ class Pipeline:
         return self._comparer.compare(timeline, row, named, extraction, self._index.first_vector(row.key), just_read)
 
 
+def glimpse(row: MemoryRow) -> Related:
+    content = in_context(row.context, opening(row.content, RELATED_CHARS))
+    return Related(id=row.id, content=content, occurred_at=to_datetime(row.occurred_at))
+
+
 def is_judged(row: MemoryRow) -> bool:
     """An old turn of a conversation is history, whatever was said later. The judge reads only English."""
     return bool(row.trusted) and not (row.is_turn or row.archived) and is_english(row.content[:1000])
@@ -241,8 +249,10 @@ def masked(request: Ingest | Patch, names: Sequence[str], masker: Masker) -> tup
 
 
 def split(row: MemoryRow) -> list[passages.Passage]:
-    """The first passage is found by the memory's labels too."""
-    label_terms = terms(" ".join(filter(None, [row.title, row.summary, row.namespace, *json.loads(row.tags)])))
+    """Each passage is found by its context too, and the first by the memory's labels."""
+    context = terms(row.context or "")
+    labels = [None if row.context else row.title, row.summary, row.namespace, *json.loads(row.tags)]
+    label_terms = terms(" ".join(filter(None, labels)))
     spans = passage_spans(row.content)
     found: list[passages.Passage] = []
     for start, end in spans:
@@ -250,7 +260,7 @@ def split(row: MemoryRow) -> list[passages.Passage]:
         named = dict.fromkeys(mention.days for mention in find_dates(text, local_day(row.occurred_at)))
         days = [day.toordinal() for days in named for day in days] + [0] * 4
         asks, personal = "?" in text or "？" in text, not _FIRST_PERSON.isdisjoint(own) or not is_english(text)
-        words = " ".join(own if found else own + label_terms)
+        words = " ".join(own + context + ([] if found else label_terms))
         found.append(
             passages.Passage(
                 start, end, len(own), len(spans) == 1, asks, personal, days[0], days[1], days[2], days[3], words
@@ -261,7 +271,7 @@ def split(row: MemoryRow) -> list[passages.Passage]:
 
 def is_found_otherwise(old: MemoryRow, new: MemoryRow) -> bool:
     """Whether a new version needs passages of its own."""
-    return old.differs(new, ("content", "title", "summary", "tags", "namespace", "occurred_at"))
+    return old.differs(new, ("content", "context", "title", "summary", "tags", "namespace", "occurred_at"))
 
 
 def _columns(request: Described, names: Sequence[str], masker: Masker) -> dict[str, Any]:

@@ -25,7 +25,7 @@ def identify(reader: Reader, writer: Writer, request: Repository) -> records.Ide
         known = repositories.every(timeline.db)
     if seen.first_commit is None and not (seen.remote and any(each.remote == seen.remote for each in known)):
         return records.Identified(project=None, warnings=request.notices())
-    if (checkout := _placed(seen, known)) not in known:
+    if (checkout := _placed(seen, known)) not in known and not request.dry_run:
         with suppress(DiskFull), writer.transaction() as ledger:  # Reads go on, and it is met again.
             repositories.put(ledger.db, checkout := _placed(seen, repositories.every(ledger.db)))
     return records.Identified(project=checkout.project, hooks=checkout.hooks, warnings=request.notices())

@@ -111,7 +111,7 @@ def save_draft(pipeline: Pipeline, ledger: Ledger, draft: Draft, *, again: bool 
     request, timeline = cast(Ingest, draft.request), ledger.timeline()
     row, stated = draft.as_said(timeline)
     old = memories.find(ledger.db, request.supersedes) if request.supersedes else None
-    if original := original_of(timeline, request, row, stated):
+    if not draft.always_new and (original := original_of(timeline, request, row, stated)):
         draft.warnings += _say_again(ledger, original, row, request) if again else []
         # An agent that sees `related` may send the same words again, to say what they replace.
         if old and not any(link.old == old.key for link in claims.links_of(ledger.db, original.key)):

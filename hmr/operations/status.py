@@ -17,6 +17,7 @@ from hmr.operations.embed import Indexer
 from hmr.operations.extract_queued import QueuedExtraction
 from hmr.operations.judge import Judging
 from hmr.operations.reindex import Reindexer
+from hmr.operations.watch import Watcher
 from hmr.records import Health, HealthCode, Report, SetAside
 from hmr.store import backups, claims, memories, passages, questions, queues, states
 from hmr.store.connections import Connections
@@ -45,6 +46,7 @@ class Monitor:
     reranker: OnDemand
     judging: Judging
     answerer: Answerer
+    watcher: Watcher
 
     def health(self) -> Health:
         embedding, progress = self.embedding, self.reindexer.progress
@@ -112,6 +114,7 @@ class Monitor:
             "to_erase_from_backups": queues.count_erased(db),
             "models_loading": self.reranker.loading + (self.answerer.status().state == "loading"),
             **self.queued.waiting(db),
+            "paths_to_sync": self.watcher.waiting,
             "to_judge": self.judging.waiting(db),
         }
 

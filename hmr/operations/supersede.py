@@ -155,7 +155,7 @@ class Comparer:
 
 
 def note_of(row: MemoryRow) -> Note:
-    return Note(row.content, row.speaker, local_day(row.occurred_at))
+    return Note(row.content, row.speaker, local_day(row.occurred_at), row.context)
 
 
 def says_only_its_facts(row: MemoryRow, extraction: Extraction) -> bool:

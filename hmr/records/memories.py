@@ -29,6 +29,7 @@ class Citation(Record):
     start: int
     end: int
     source: str | None
+    context: str | None = when_set()
 
 
 class Fact(Record):
@@ -81,6 +82,8 @@ class Memory(Record):
     superseded_by: str | None
     superseded_reason: str | None
     outdated_by: str | None = None
+    context: str | None = when_set()
+    """For a piece of an imported note, the headings and the lead-in above it. Show it wherever the piece is shown."""
     facts: list[Fact]
 
 

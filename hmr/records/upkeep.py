@@ -20,6 +20,40 @@ class Imported(Warned):
     errors: list[LineError]
 
 
+class KnownFile(Record):
+    path: str | None
+    stamp: str | None
+    intact: bool
+    pieces: int
+
+
+class KnownFiles(Record):
+    files: dict[str, KnownFile]
+    """By a digest of the path."""
+
+
+class PieceChange(Record):
+    change: Literal["added", "changed", "ended", "kept"]
+    path: str
+    content: str
+
+
+class Synced(Imported):
+    """An error's `line` counts the pieces of all the files, from 1."""
+
+    changes: dict[str, int]
+    samples: list[PieceChange]
+    renamed: dict[str, str]
+    """For a file that has taken over the pieces of a missing one, that one's path."""
+
+
+class Watched(Record):
+    path: str
+    project: str | None
+    synced_at: datetime | None
+    problem: str | None
+
+
 class ImportRun(Record):
     id: str
     label: str | None
@@ -27,16 +61,20 @@ class ImportRun(Record):
     finished: bool
     memories: int
     states: int
+    changed: int = 0
+    ended: int = 0
 
 
 class Imports(Record):
     imports: list[ImportRun]
+    watched: list[Watched] = []
 
 
 class UndoneImport(Warned):
     import_id: str
     memories: int
     states: int
+    restored: int = 0
 
 
 class Forgotten(Warned):

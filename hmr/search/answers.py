@@ -78,6 +78,7 @@ def options(results: list[Result], hits: list[Hit], ranked: Ranked, evidence: Ev
             "complete": coverage[at] > 0.99,
             # A successor has its place from the note that it replaced, but not that note's date.
             "date": dates[result.place] / 3 * (ranked.keys[result.place] == result.passage),
+            "turn": bool(result.row.conversation),
             "other_speaker": others[at],
             "others_ahead": np.clip(best_of_others - totals[result.place] + 2, 0, 5),
         }
@@ -115,7 +116,7 @@ def measure(found: list[Option], query: Query) -> Signals:
     hits, intent, was_read = [as_quoted(each, query) for each in found], query.intent, found[0].span is not None
     margin = np.clip(column(lambda each: each.margin), -SURE_MARGIN, SURE_MARGIN)
     answers = 1 / (1 + np.exp(-margin / 2)) if was_read else signals["relevance"]
-    said, turn = column(lambda each: each.hit.occurred_at.timestamp()), column(lambda each: bool(each.hit.session))
+    said, turn = column(lambda each: each.hit.occurred_at.timestamp()), signals["turn"]
     vectors = np.array([each.vector for each in found])
     # Of two notes that are alike and both answer, the later is probably news that the judge missed.
     rivals = np.maximum(vectors @ vectors.T, 0) * answers * answers[:, None] * (1 - turn)
@@ -132,7 +133,7 @@ def measure(found: list[Option], query: Query) -> Signals:
     }
     signals |= {name: values * (1 - past) for name, values in in_time.items()}
     signals |= {f"past_{name}": values * past for name, values in in_time.items()}
-    signals |= {"bias": np.ones(len(found)), "turn": turn, "hop": column(lambda each: bool(each.bridge))}
+    signals |= {"bias": np.ones(len(found)), "hop": column(lambda each: bool(each.bridge))}
     signals |= {"lacks_name": column(lambda each: _lacks_a_name(each, query))}
     signals |= {name: signals["bias"] * getattr(intent, name) for name in ("list", "sentence", "request")}
     if was_read:

@@ -17,6 +17,7 @@ from hmr.search.results import times_said
 from hmr.search.selection import Selection, select
 from hmr.store import states
 from hmr.store.memories import MemoryRow
+from hmr.text.context import in_context
 from hmr.text.names import opening
 from hmr.times import DAY, local_day, to_moment
 
@@ -98,9 +99,9 @@ def memory_line(row: MemoryRow, fields: Mapping[str, Any], project: str | None, 
         stale and f"no longer true: {opening(stale, SHORT_LINE_CHARS)}",
         "may be outdated by a newer note" * bool(fields["outdated_by"]),
     ]
-    # A line under a heading such as "Never" can mean the opposite without it.
-    title = f"{opening(row.title, 80)}: " if row.title and row.title not in row.content else ""
-    return " ".join(f"{_bracketed(*notes)} {title}{fields['content']}".split())
+    title = opening(row.title, 80) if row.title and row.title not in row.content else None
+    text = in_context(row.context if row.is_piece else title, fields["content"])
+    return " ".join(f"{_bracketed(*notes)} {text}".split())
 
 
 class _Lines:

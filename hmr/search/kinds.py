@@ -12,6 +12,7 @@ import numpy as np
 
 from hmr.index.catalog import Array
 from hmr.store.memories import MemoryRow
+from hmr.text.context import JOINT, in_context
 from hmr.text.words import ENGLISH, is_plainly_english
 
 KINDS = ("rule", "decision", "trap", "fact", "preference", "plan", "event", "personal")
@@ -53,8 +54,9 @@ def chances(rows: Sequence[MemoryRow], vectors: Array | None) -> Array:
     """A row for each memory, and a column for each kind. `vectors` are the default embedder's, or zeros."""
     model, logits = weights(), np.zeros((len(rows), len(KINDS)), np.float32)
     for at, row in enumerate(rows):
-        english = is_plainly_english(row.content[:READ_CHARS])
-        known = [model.rows[name] for name in features(row.content * english, row.type) if name in model.rows]
+        text = in_context(row.context and row.context.rpartition(JOINT)[2], row.content[:READ_CHARS])
+        english = is_plainly_english(text)
+        known = [model.rows[name] for name in features(text * english, row.type) if name in model.rows]
         if english and vectors is not None and vectors[at].any():
             logits[at] = model.words[known].sum(axis=0) + vectors[at] @ model.vector
         else:

@@ -6,6 +6,7 @@ from hmr.records import Citation, Hit
 from hmr.search import packing
 from hmr.search.query import Query
 from hmr.store.memories import MemoryRow
+from hmr.text.context import in_context
 from hmr.text.dates import find_dates
 from hmr.text.sentences import Span, sentences
 from hmr.text.words import terms
@@ -30,9 +31,8 @@ def cite(hit: Hit, query: Query, answer: Span | None = None) -> Citation | None:
     holding = {term for fact in hit.facts if fact.status == hit.status for term in terms(f"{fact.key} {fact.value}")}
     if span in stale or ((outdated - holding).intersection(query.terms) and not holding.intersection(query.terms)):
         return None
-    return Citation(
-        memory_id=hit.id, quote=text[slice(*span)], start=offset + span[0], end=offset + span[1], source=hit.source
-    )
+    place = {"start": offset + span[0], "end": offset + span[1]}
+    return Citation(memory_id=hit.id, quote=text[slice(*span)], **place, source=hit.source, context=hit.context)
 
 
 def sentence_around(text: str, span: Span) -> Span:
@@ -45,11 +45,16 @@ def sentence_around(text: str, span: Span) -> Span:
 
 def cite_whole(row: MemoryRow, query: Query) -> Citation:
     start, end = _best_span(row.content[:20_000], query, whole=True)
-    return Citation(memory_id=row.id, quote=row.content[start:end], start=start, end=end, source=row.source)
+    quote = row.content[start:end]
+    return Citation(memory_id=row.id, quote=quote, start=start, end=end, source=row.source, context=row.context)
+
+
+def worded(citation: Citation) -> str:
+    return in_context(citation.context, citation.quote)
 
 
 def as_sentence(citation: Citation) -> str:
-    quote = citation.quote.strip()
+    quote = worded(citation).strip()
     return quote if quote[-1:] in ".!?…。" else f"{quote}."
 
 

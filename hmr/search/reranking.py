@@ -3,6 +3,7 @@
 from hmr.search import packing
 from hmr.search.evidence import Evidence
 from hmr.search.ranking import Ranked
+from hmr.text.context import prefix
 from hmr.text.sentences import sentences
 
 # Its time goes by the text read, so both the passages and their total length are capped.
@@ -11,6 +12,7 @@ TOTAL_CHARS = 7000
 PASSAGE_CHARS = 400
 QUERY_CHARS = 300
 QUESTION_CHARS = 100
+CONTEXT_CHARS = 160
 
 
 def pairs_to_read(ranked: Ranked, evidence: Evidence) -> dict[int, tuple[str, str]]:
@@ -29,8 +31,8 @@ def as_read(key: int, evidence: Evidence) -> tuple[str, str, int]:
     row = evidence.timeline.row(int(catalog["memory"][key]))
     span = int(catalog["start"][key]), int(catalog["end"][key])
     start, end = packing.excerpt(row.content, span, evidence.query.terms, PASSAGE_CHARS)
-    label = row.speaker or row.title
-    return _question_before(key, evidence) + (f"{label[:60]}: " if label else ""), row.content[start:end], start
+    label = (row.context or "")[-CONTEXT_CHARS:] if row.is_piece else (row.speaker or row.title or "")[:60]
+    return _question_before(key, evidence) + (prefix(label) if label else ""), row.content[start:end], start
 
 
 def _question_before(key: int, evidence: Evidence) -> str:

@@ -148,7 +148,8 @@ def _leeway(best: MemoryRow, other: MemoryRow, *, looks_back: bool) -> Leeway | 
     """None if `other` cannot be an update of `best`."""
     if (other.occurred_at, other.key) <= (best.occurred_at, best.key) or other.speaker != best.speaker:
         return None
-    if other.session and other.session == best.session:
+    # The lines of one file hold together, like the turns of one conversation.
+    if (other.session and other.session == best.session) or (other.is_piece and other.source == best.source):
         return None
     on_a_later_day = other.occurred_at - best.occurred_at > DAY / 2
-    return TURNS if other.session and best.session and on_a_later_day and not looks_back else NOTES
+    return TURNS if other.conversation and best.conversation and on_a_later_day and not looks_back else NOTES

@@ -51,4 +51,5 @@ def _as_known(timeline: Timeline, key: int) -> dict[str, Any]:
     row = timeline.row(key)
     standing = timeline.standing(row)
     fields = {name: getattr(row, name) for name in (*LABELS, "pinned", "trusted", "occurred_at")}
+    fields["session"] = row.conversation
     return fields | {name: getattr(standing, name) for name in ("listed", "holds_from", "holds_to")}

@@ -44,13 +44,20 @@ def remove(db: Database, key: int) -> None:
     db.table("imports").delete_where("key = ?", [key])
 
 
+def remove_if_empty(db: Database, key: int) -> None:
+    if not holds_over(db, key, 0):
+        db.run("DELETE FROM imports WHERE key = ? AND NOT (changed OR ended)", [key])
+
+
+def count_change(db: Database, key: int, change: Literal["changed", "ended"]) -> None:
+    db.run(f"UPDATE imports SET {change} = {change} + 1 WHERE key = ?", [key])
+
+
 def newest(db: Database) -> list[ImportRun]:
-    sql = """SELECT id, label, started_at, finished, count(memory), count(state)
+    sql = """SELECT id, label, started_at, finished, count(memory), count(state), changed, ended
              FROM imports LEFT JOIN imported ON import = key GROUP BY key ORDER BY key DESC"""
-    return [
-        ImportRun(id=id, label=label, started_at=to_datetime(at), finished=finished, memories=memories, states=states)
-        for id, label, at, finished, memories, states in db.rows(sql)
-    ]
+    rows = (dict(zip(ImportRun.model_fields, row, strict=True)) for row in db.rows(sql))
+    return [ImportRun(**row | {"started_at": to_datetime(row["started_at"])}) for row in rows]
 
 
 def note(db: Database, key: int, kind: Kind, item: int, digest: bytes | None) -> None:
@@ -94,7 +101,9 @@ def is_adopted(db: Database, memory: int) -> bool:
 
 def unlabel_emptied(db: Database) -> None:
     """A label can tell as much as a memory. The import stays, or undoing the last would reach the one before."""
-    db.run("UPDATE imports SET label = NULL WHERE NOT EXISTS (SELECT 1 FROM imported WHERE import = key)")
+    tables = [name for name in ("imported", "import_edits") if db.table(name).exists()]  # A backup may be older.
+    emptied = " AND ".join(f"NOT EXISTS (SELECT 1 FROM {name} WHERE import = key)" for name in tables)
+    db.run(f"UPDATE imports SET label = NULL WHERE {emptied}")
 
 
 def release_state(db: Database, state: int) -> None:

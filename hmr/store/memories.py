@@ -8,10 +8,14 @@ from typing import NamedTuple
 from hmr.errors import NotFound
 from hmr.inputs import MemoryType, Tier
 from hmr.store.database import Database
+from hmr.text.context import JOINT, context_of
 from hmr.times import FOREVER, local_day
 
 # The `source` and tag of a turn that the hook kept, and the `source` of a note that the user told it to remember.
 CAPTURED, DICTATED = "hmr capture", "hmr prompt"
+# `MemoryRow.is_piece`, of the table `m`.
+IS_PIECE = f"""(m.speaker IS NULL AND m.title NOT NULL
+    AND instr(m.source || '.', substr(m.session, 1, instr(m.session || '{JOINT}', '{JOINT}') - 1) || '.'))"""
 
 
 class MemoryRow(NamedTuple):
@@ -51,6 +55,20 @@ class MemoryRow(NamedTuple):
     def is_turn(self) -> bool:
         """Part of a conversation: a record of what was said, where a note says how things are."""
         return bool(self.session and self.speaker)
+
+    @property
+    def is_piece(self) -> bool:
+        """Cut from a file of notes. Its `session` starts with the file's name, and only keeps repeats apart."""
+        stem = self.session and self.session.partition(JOINT)[0]
+        return bool(stem and self.title and self.source and not self.speaker and f"{stem}." in f"{self.source}.")
+
+    @property
+    def context(self) -> str | None:
+        return context_of(self.source or "", self.title or "") or None if self.is_piece else None
+
+    @property
+    def conversation(self) -> str | None:
+        return None if self.is_piece else self.session
 
     @property
     def is_captured(self) -> bool:

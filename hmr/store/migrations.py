@@ -10,8 +10,9 @@ from pathlib import Path
 
 from sqlite_utils import Database, Migrations
 
-from hmr.store import database, reasons
+from hmr.store import database, memories, reasons, synced
 from hmr.store.claims import Link
+from hmr.store.memories import IS_PIECE
 
 migrations = Migrations("hmr")
 
@@ -311,3 +312,47 @@ def reasons_without_words(db: Database) -> None:
     store = database.Database(db.conn, Path(), threading.Event())
     for link in [Link(*row) for row in store.rows("SELECT key, old, new, at, pending, reason, claim FROM links")]:
         store.run("UPDATE links SET reason = ? WHERE key = ?", [reasons.to_store(store, link), link.key])
+
+
+@migrations()
+def synced_files(db: Database) -> None:
+    db.executescript("""
+    ALTER TABLE imports ADD COLUMN changed INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE imports ADD COLUMN ended INTEGER NOT NULL DEFAULT 0;
+
+    -- `name` is a digest of the path, which itself is kept only while the file has memories.
+    -- A file is not `intact` once something of it has been erased or taken back.
+    CREATE TABLE files (key INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, path TEXT, stamp TEXT, intact INTEGER);
+
+    -- `words` is a digest of the piece's text. `ended_by` is the import that found it gone or edited.
+    CREATE TABLE pieces (
+        file INTEGER NOT NULL REFERENCES files ON DELETE CASCADE,
+        memory INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+        words BLOB NOT NULL,
+        ended_by INTEGER,
+        PRIMARY KEY (file, memory)
+    ) WITHOUT ROWID;
+    CREATE INDEX pieces_memory ON pieces (memory);
+    CREATE INDEX pieces_words ON pieces (words);
+    CREATE TRIGGER pieces_delete AFTER DELETE ON pieces BEGIN
+        UPDATE files SET intact = 0, path = iif(EXISTS (SELECT 1 FROM pieces WHERE file = old.file), path, NULL)
+        WHERE key = old.file;
+    END;
+
+    -- The versions that an import made, by when each began. Any other version is the user's.
+    CREATE TABLE import_edits (
+        memory INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+        at INTEGER NOT NULL,
+        import INTEGER REFERENCES imports ON DELETE SET NULL,
+        PRIMARY KEY (memory, at)
+    ) WITHOUT ROWID;
+    CREATE INDEX import_edits_import ON import_edits (import);
+    """)
+    store = database.Database(db.conn, Path(), threading.Event())
+    # Until now a piece was read without its headings, and no file was remembered.
+    store.run(f"INSERT OR IGNORE INTO unread SELECT key, 'pieces' FROM memories m WHERE {IS_PIECE}")
+    sql = f"""SELECT m.key, label, source FROM memories m JOIN imported ON memory = m.key
+              JOIN imports i ON i.key = import WHERE label NOT NULL AND {IS_PIECE}"""
+    for key, label, source in store.rows(sql):
+        path = Path(label) if Path(label).name == source else Path(label, source)
+        synced.add_piece(store, str(path), key, memories.versions(store, memories.get(store, key))[0].content)

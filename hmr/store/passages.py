@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 from hmr.store import memories
 from hmr.store.database import Database
 from hmr.store.memories import MemoryRow
+from hmr.text.context import in_context
 from hmr.times import FOREVER
 
 VectorTable = Literal["vectors", "next_vectors"]
@@ -67,6 +68,8 @@ def _heads_a_page(db: Database, erased: set[bytes]) -> bool:
 
 def text_to_embed(memory: MemoryRow, start: int, end: int) -> str:
     words = memory.content[start:end]
+    if memory.is_piece:
+        return in_context(memory.context and memory.context[-200:], words)
     return f"{memory.title[:200]}\n{words}" if memory.title and not words.startswith(memory.title) else words
 
 

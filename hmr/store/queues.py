@@ -7,7 +7,8 @@ from typing import Literal
 from hmr.store.database import Database
 
 # Who has yet to read a memory: the rules, the language model, or the judge, for which bulk saves queue apart.
-Queue = Literal["rules", "model", "judge", "judge_bulk"]
+# In `pieces` wait the notes that an earlier release read without their headings.
+Queue = Literal["rules", "model", "judge", "judge_bulk", "pieces"]
 _BESIDES = "reader = ? AND memory NOT IN (SELECT value FROM json_each(?))"
 
 

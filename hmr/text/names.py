@@ -1,5 +1,6 @@
 """Ids, cursors, and how names are compared."""
 
+import hashlib
 import re
 import secrets
 import unicodedata
@@ -46,3 +47,7 @@ def opening(text: str, limit: int) -> str:
         return words
     head = words[:limit]
     return (head.rpartition(" ")[0] if " " in head[limit // 2 :] else head[:-1]) + "…"
+
+
+def path_digest(path: str) -> str:
+    return hashlib.sha256(path.encode()).hexdigest()[:24]

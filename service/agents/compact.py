@@ -13,7 +13,8 @@ def only(record: Json, *names: str) -> Json:
 
 
 def memory(record: Json) -> Json:
-    kept = only(record, "id", "content", "score", "truncated", "pinned", "speaker", "project", "source", "outdated_by")
+    kept = only(record, "id", "context", "content", "score", "truncated", "pinned", "speaker", "project", "source")
+    kept |= only(record, "outdated_by")
     kept["date"] = record["occurred_at"][:10]
     if record.get("times_said", 1) > 1:
         kept["times_said"] = record["times_said"]
@@ -56,7 +57,7 @@ def tasks(reply: Json) -> Json:
 
 
 def answered(reply: Json) -> Json:
-    cited = {"citations": [only(each, "memory_id", "quote", "source") for each in reply["citations"]]}
+    cited = {"citations": [only(each, "memory_id", "context", "quote", "source") for each in reply["citations"]]}
     return {"answer": reply["answer"]} | only(
         reply | cited, "short_answer", "citations", "confidence", "as_of", *_NOTICES
     )

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from hmr.connection import Connection, Json
 from hmr.errors import HMRError
+from hmr.repository import project_of
 from service.agents.transcript import calls_since_last_save, tools_called
 from service.installation import is_on, load_settings, outdated_daemon
-from service.project import project_of
 
 # The prompt waits for the hook, and the host ends it after five seconds.
 SECONDS = 2

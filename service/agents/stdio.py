@@ -131,8 +131,8 @@ def _call(connection: StartingConnection, name: str, arguments: Json) -> Json:
 
 @cache
 def _server(connection: StartingConnection) -> Any:
+    from hmr.repository import project_of
     from service.agents.tools import make_server
-    from service.project import project_of
 
     return make_server(connection, lambda: project_of(Path(), connection.call).name)
 

@@ -10,9 +10,9 @@ import click
 from hmr import __version__
 from hmr.connection import Connection, Json
 from hmr.errors import HMRError, NotRunning
+from hmr.repository import project_of
 from service import installation
 from service.cli.output import safe, warn
-from service.project import project_of
 
 NOT_RUNNING = 3
 # Stands for the current project until the settings, which say where the daemon is, have been loaded.

@@ -177,7 +177,7 @@ def changes(as_json: bool, **fields: object) -> None:
             (e["at"][:10], _slot(e["old"] or e["new"]), *(e[side] and e[side]["value"] for side in ("old", "new")))
             for e in reply["changes"]
         ]
-        rows += [(e["at"][:10], e["old"]["id"], e["old"]["content"], e["new"]["content"]) for e in reply["replaced"]]
+        rows += [(e["at"][:10], e["old"]["id"], _worded(e["old"]), _worded(e["new"])) for e in reply["replaced"]]
         table(["when", "what", "was", "became"], sorted(rows, key=lambda row: row[0]), "Nothing changed.")
 
 
@@ -240,7 +240,13 @@ def _marked(memory: Json) -> str:
     status = "" if memory["status"] == "current" else f"[{memory['status']}] "
     status += f"[outdated by {memory['outdated_by']}] " if memory.get("outdated_by") else ""
     status += f"[said {memory['times_said']} times] " if memory.get("times_said", 1) > 1 else ""
-    return f"{pin}{status}{memory['content']}"
+    return f"{pin}{status}{_worded(memory)}"
+
+
+def _worded(memory: Json) -> str:
+    from hmr.text.context import in_context  # It brings the word lists, which most commands don't need.
+
+    return in_context(memory["context"], memory["content"]) if memory.get("context") else str(memory["content"])
 
 
 def _slot(fact: Json) -> str:

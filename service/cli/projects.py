@@ -6,9 +6,9 @@ from pathlib import Path
 import click
 
 from hmr.connection import Connection
+from hmr.repository import project_of
 from service.cli.base import ask_daemon, command, commands, json_option, printed_as_json, project_here, project_option
 from service.cli.output import say, table, warn
-from service.project import project_of
 
 
 @command("brief")

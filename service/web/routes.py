@@ -45,6 +45,8 @@ OPERATIONS = [
     Operation("GET", "/timelines", MemoryStore.timelines),
     Download("GET", "/export", MemoryStore.export),
     Upload("POST", "/import", MemoryStore.import_lines),
+    Operation("GET", "/import/files", MemoryStore.known_files),
+    Operation("POST", "/import/sync", MemoryStore.sync_files, writes=True),
     Operation("GET", "/imports", MemoryStore.imports),
     Operation("POST", "/import/undo", MemoryStore.undo_import, writes=True),
     Operation("POST", "/backup", MemoryStore.backup, writes=True),

@@ -1,5 +1,6 @@
 import pytest
 
+from hmr.text.context import context_of, in_context
 from tests.hmr.importers.samples import read, write
 
 NOTE = """\
@@ -51,16 +52,18 @@ def imported(tmp_path):
 def test_a_note_is_cut_into_pieces_that_make_sense_alone(imported):
     found = imported(NOTE)
     assert found.contents == [
+        "mood: calm",
         "Built in *oak*,\nby hand.",
         "Oil the hinge\n- the top one",
         "Sweep",
-        "Bring:\n\n- nails\n- glue",
+        "nails",
+        "glue",
         "1. Measure\n2. Cut",
         "Then run\n\n```sh\n# not a heading\nmake shed\n```",
         "Painted it.",
         "Painted it again.",
     ]
-    assert found.records[2] == {
+    assert found.records[3] == {
         "content": "Sweep",
         "title": "Shed / Jobs",
         "session": "note / Shed / Jobs",
@@ -98,5 +101,82 @@ def test_yaml_aliases_are_not_expanded(imported):
 
 def test_a_long_note_reads_the_same_in_parts(imported, monkeypatch):
     whole = imported(NOTE + "\n" + "".join(f"- item {at}\n  goes on\n" for at in range(100)))
-    monkeypatch.setattr("hmr.importers.notes.PART", 450)
+    monkeypatch.setattr("hmr.importers.markdown.PART", 450)
     assert imported(NOTE + "\n" + "".join(f"- item {at}\n  goes on\n" for at in range(100))) == whole
+
+
+def lines(found):
+    return [in_context(context_of(each["source"], each["title"]), each["content"]) for each in found.records]
+
+
+def test_a_piece_takes_its_headings_its_lead_in_and_its_columns(imported):
+    note = """# Deploying
+## Never
+- Run migrations against production
+
+## Hosts
+We have three. Do not restart these:
+- wren
+
+**Safe to restart**
+- finch
+
+| Host | Port | Owner |
+|---|---|---|
+| wren | 8080 | Ada |
+| finch | 9090 | |
+"""
+    found = imported(note, "CLAUDE.md")
+    assert lines(found) == [
+        "Deploying / Never: Run migrations against production",
+        "Deploying / Hosts: We have three. Do not restart these:",
+        "Deploying / Hosts / Do not restart these: wren",
+        "Deploying / Hosts / Safe to restart: finch",
+        "Deploying / Hosts / Safe to restart: Host: wren; Port: 8080; Owner: Ada",
+        "Deploying / Hosts / Safe to restart: Host: finch; Port: 9090",
+    ]
+    assert all(content in note for content in found.contents)
+
+
+def test_a_long_item_leads_into_its_sub_items(imported):
+    rules = [f"do thing number {at}, whatever the reason may be" for at in range(9)]
+    found = imported("- Never:\n" + "".join(f"\t- {rule}\n" for rule in rules) + "- Be kind")
+    assert lines(found) == [*(f"Never: {rule}" for rule in rules), "Be kind"]
+
+
+def test_obsidian_reads_as_it_looks(imported):
+    note = """---
+aliases: [Pri]
+employer: "[[Acme Ltd]]"
+cssclasses: wide
+---
+Met at [[Events/PyCon 2026|the conference]], with [[Tom#Work]]. ==Vegan==. #people/work ^a1b2
+![[Gift ideas]] %%don't tell%%
+
+%%
+secret plans
+%%
+
+> [!warning]- Calls
+> Never before ten.
+
+- [ ] Send the slides
+- [x] Book a room
+
+Run `[[ -f x ]]` or `#this`, if [[ $a == b ]], in #fff.
+"""
+    found = imported(note, "Priya Nair.md")
+    assert [line.removeprefix("Priya Nair") for line in lines(found)] == [
+        ": aliases: Pri\nemployer: Acme Ltd",
+        ": Met at the conference (PyCon 2026), with Tom, Work. Vegan. #people/work\n(see Gift ideas)",
+        " / Warning, Calls: Never before ten.",
+        " / To do: Send the slides",
+        " / Done: Book a room",
+        ": Run `[[ -f x ]]` or `#this`, if [[ $a == b ]], in #fff.",
+    ]
+    assert [found.records[at]["tags"] for at in (1, 5)] == [["Pri", "people/work"], ["Pri"]]
+
+
+def test_a_daily_note_may_be_filed_by_year_and_month(tmp_path):
+    write(tmp_path / "vault/2026/03/05.md", "It rained.")
+    assert read(tmp_path / "vault").records[0]["occurred_at"] == "2026-03-04T22:00:00+00:00"

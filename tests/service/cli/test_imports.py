@@ -66,7 +66,7 @@ def test_a_dry_run_shows_masked_samples_and_keeps_nothing(served, tmp_path):
 
 
 def test_bad_records_are_placed_whoever_finds_them(served, tmp_path, monkeypatch):
-    monkeypatch.setattr("service.cli.imports.LOT_RECORDS", 2)
+    monkeypatch.setattr("hmr.importers.transfer.LOT_RECORDS", 2)
     lines = as_lines({"text": f"Note {at}", "tier": "gold" if at == 3 else "core"} for at in range(5))
     result = hmr("import", str(write(tmp_path / "a.jsonl", f"{{oops\n\n{lines}")), expect=1)
     assert "a.jsonl, line 1: is not JSON" in result.stderr
@@ -75,7 +75,7 @@ def test_bad_records_are_placed_whoever_finds_them(served, tmp_path, monkeypatch
 
 
 def test_an_interrupted_import_goes_on_as_the_same_import(served, tmp_path, monkeypatch):
-    monkeypatch.setattr("service.cli.imports.LOT_RECORDS", 2)
+    monkeypatch.setattr("hmr.importers.transfer.LOT_RECORDS", 2)
     path = write(tmp_path / "a.md", "- One\n- Two\n- Three\n")
     send = Connection.send
 

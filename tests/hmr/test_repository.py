@@ -3,7 +3,7 @@ from itertools import count
 
 import pytest
 
-from service.project import _remote_in, project_of
+from hmr.repository import _remote_in, project_of
 from service.web.mcp_route import InProcess
 from tests.support.cli import hmr
 
