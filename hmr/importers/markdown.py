@@ -74,7 +74,7 @@ def _spans(lines: list[str]) -> list[_Span]:
         text = "\n".join(lines[span.start : span.end]) if token.type == "ordered_list_open" else ""
         if spans and spans[-1].kind == "paragraph_open" and span.kind in ("fence", "code_block"):
             spans[-1] = spans[-1]._replace(end=span.end)
-        elif token.type == "bullet_list_open" or len(text) > STEPS_TOGETHER or _HAS_A_BOX.search(text):
+        elif token.type == "bullet_list_open" or not _is_one_piece(text):
             continue
         elif token.type == "heading_open" and span.end - span.start > 1 and lines[span.end - 1].strip() == "---":
             # Strictly an underlined heading, but people write it as a line between two notes.
@@ -83,6 +83,12 @@ def _spans(lines: list[str]) -> list[_Span]:
             spans.append(span)
         inside = span.end
     return spans
+
+
+def _is_one_piece(steps: str) -> bool:
+    """Numbered items with bullets of their own are sections, and not steps."""
+    longest = ITEM_TOGETHER if re.search(r"^\s+[-+*] ", steps, re.MULTILINE) else STEPS_TOGETHER
+    return len(steps) <= longest and not _HAS_A_BOX.search(steps)
 
 
 class _Cutter:
@@ -133,19 +139,17 @@ class _Cutter:
             yield Block(line, text, self._above)
 
     def _item(self, own: list[str], line: int, above: tuple[str, ...]) -> Iterator[Block]:
+        number = ""
         if bullet := _BULLET.match(own[0]):
-            first = own[0][bullet.end() :]
+            first, number = own[0][bullet.end() :], f"{bullet[1]} " if bullet[1] else ""
             if box := _BOX.match(first):
                 first, above = first[box.end() :], (*above, _BOXES.get(box[1], "To do:"))
-            elif bullet[1]:
-                first = own[0].strip()
             own = [first, *(each.expandtabs(4).removeprefix(" " * bullet.end()) for each in own[1:])]
-        text = "\n".join(own).strip()
-        has_items = any(map(_BULLET.match, own[1:])) and not (bullet and bullet[1] and not box)
-        if has_items and self._depth < DEEPEST and (len(text) > ITEM_TOGETHER or _HAS_A_BOX.search(text)):
+        text, has_items = "\n".join(own).strip(), any(map(_BULLET.match, own[1:])) and self._depth < DEEPEST
+        if has_items and (len(text) > ITEM_TOGETHER or _HAS_A_BOX.search(text)):
             yield from _Cutter(above, self._depth + 1).blocks(_spans(own), own, line)
         elif text:
-            yield Block(line, text, above)
+            yield Block(line, number + text, above)
 
     def _callout(self, callout: re.Match[str], own: list[str], line: int) -> Iterator[Block]:
         kind, title = callout[1].capitalize(), callout[2]

@@ -76,7 +76,7 @@ def test_bad_records_are_placed_whoever_finds_them(served, tmp_path, monkeypatch
 
 def test_an_interrupted_import_goes_on_as_the_same_import(served, tmp_path, monkeypatch):
     monkeypatch.setattr("hmr.importers.transfer.LOT_RECORDS", 2)
-    path = write(tmp_path / "a.md", "- One\n- Two\n- Three\n")
+    path = write(tmp_path / "a.csv", "text\nOne\nTwo\nThree\n")
     send = Connection.send
 
     def interrupt_the_last(self, route, fields, body):
