@@ -5,7 +5,7 @@ import pytest
 import skills_ref
 
 from hmr import Settings
-from hmr.search.ranking import WEIGHTS
+from hmr.search import answers, ranking
 from hmr.store import export_lines
 from service.web.routes import OPERATIONS
 from tests.support.examples import http_examples, shortened
@@ -53,7 +53,9 @@ def test_the_worked_example_of_time(real_api):
 def test_every_route_setting_and_signal_is_documented():
     assert [each for each in OPERATIONS if f"`{each.method} {each.path}`" not in page("docs/api.md")] == []
     assert [name for name in Settings.model_fields if f"`HMR_{name.upper()}`" not in page("docs/settings.md")] == []
-    assert [name for name in WEIGHTS["fact"] | WEIGHTS["advice"] if f"`{name}`" not in page("docs/ranking.md")] == []
+    tables = [table for name, table in (ranking.WEIGHTS | answers.WEIGHTS).items() if name != "deep"]
+    signals = {name.removeprefix("past_") for table in tables for name in table}
+    assert [name for name in signals if f"`{name}`" not in page("docs/ranking.md")] == []
 
 
 def test_every_field_of_an_export_is_documented():
