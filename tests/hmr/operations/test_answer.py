@@ -1,5 +1,6 @@
 import pytest
 
+from hmr.models import on_demand
 from tests.support.api import until
 
 pytestmark = pytest.mark.real
@@ -118,3 +119,55 @@ def test_the_kind_of_answer_has_to_be_there(api):
     )
     assert (ask(api, "What is my passport number?"), ask(api, "What is my wife's name?")) == (None, None)
     assert ask(api, "Where does my cousin live?") == "My cousin Anna lives in Lisbon."
+
+
+@pytest.mark.parametrize(
+    ("note", "question", "short"),
+    [
+        ("The NAS is at 192.168.1.20.", "What is the IP address of the NAS?", "192.168.1.20"),
+        ("The schema changes need review by Tomas.", "What changes need review?", "schema"),
+        ("Picked Kafka over SQS: we need replay.", "Why are we using Kafka?", "Picked Kafka over SQS: we need replay."),
+    ],
+)
+def test_the_short_answer_is_the_span_or_the_sentence_that_settles_it(api, note, question, short):
+    api.save(note)
+    reply = api.post("/query", query=question)
+    assert (reply["answer"], reply["warnings"]) == (note, [])
+    assert short in reply["short_answer"]
+    assert len(reply["short_answer"]) < len(short) + 15
+
+
+def test_a_list_has_each_item_that_holds_once(api):
+    trips = ["Took a trip to Lisbon in March.", "Spent a week hiking in Norway.", "Went on a weekend trip to Ghent."]
+    api.save_all([*trips, "I took a trip to Lisbon in March."])
+    api.save("Took a trip to Mars.", valid_from="2020", valid_to="2021")
+    reply = api.post("/query", query="Which trips did I take?")
+    places = [reply["answer"].count(place) for place in ("Lisbon", "Norway", "Ghent", "Mars")]
+    assert (places, len(reply["citations"]), reply["short_answer"]) == ([1, 1, 1, 0], 3, None)
+
+
+def test_two_hops_cite_both_notes_and_stay_in_scope(api):
+    bridge, last = "My manager is Priya Raman.", "Priya Raman lives in Leeds."
+    api.save(bridge, occurred_at="2025")
+    api.save(last, project="shop", occurred_at="2026-02")
+    reply = api.post("/query", query="Where does my manager live?", project="shop")
+    assert ([each["quote"] for each in reply["citations"]], reply["short_answer"]) == ([last, bridge], "Leeds")
+    assert ask(api, "Where does my manager live?", project="garden") is None
+    assert ask(api, "Where does my manager live?", as_of="2026-01") is None
+
+
+def test_an_idle_reader_is_let_go_and_comes_back(api, monkeypatch):
+    monkeypatch.setattr(on_demand, "IDLE_SECONDS", 0.2)
+    for _ in range(2):
+        assert api.post("/query", query="What is my dog's name?")["short_answer"] == "Rex"
+        until(lambda: api.store._answerer._spans._network is None)
+
+
+def test_without_the_reader_it_answers_and_says_so(start, tmp_path):
+    (tmp_path / "not-a-folder").touch()
+    api = start(reader=True, cache_path=tmp_path / "not-a-folder")
+    api.save_all(NOTES)
+    until(lambda: api.get("/status")["reader"]["state"] == "unavailable")
+    reply = api.post("/query", query="What is my dog called?")
+    assert (reply["answer"], reply["short_answer"]) == (NOTES[0], None)
+    assert "HMR_CACHE_PATH" in reply["warnings"][0]

@@ -54,17 +54,36 @@ def test_a_note_is_not_buried_by_turns(real_api):
     assert real_api.found("what does my car need?")[0] == NOTES[0]
 
 
-def test_advice_goes_by_meaning_but_not_past_an_identifier(real_api):
-    real_api.save_all([*NOTES, "OPS-7713 needs a restart", "OPS-7731 needs a rollback"])
-    assert real_api.found("Can you recommend a good pasta dish?")[0] == NOTES[1]
+def test_a_request_brings_what_bears_on_it_and_keeps_its_exact_words(real_api):
+    errors = ["ECONNRESET goes away with keep-alive off", "ECONNREFUSED means that the tunnel is down"]
+    real_api.save_all([*NOTES, *errors, "OPS-7713 needs a restart", "OPS-7731 needs a rollback"])
+    for request in ("Can you recommend a good pasta dish?", "book dinner for Friday"):
+        assert real_api.found(request)[0] == NOTES[1]
     assert real_api.found("How should I fix OPS-7731?")[0] == "OPS-7731 needs a rollback"
+    assert real_api.found("how can I get rid of ECONNREFUSED")[0] == errors[1]
+
+
+def test_a_date_or_a_pin_makes_nothing_relevant(real_api):
+    real_api.save("Never force-push to main.", pinned=True, occurred_at="2026-03-02")
+    real_api.save("Took a trip to Lisbon.", occurred_at="2026-04-02")
+    trip, rule = real_api.recall("Which trips did I take this year?", asked_at="2026-09-01")["memories"]
+    assert (trip["content"], trip["score"] > 0.6, rule["score"] < 0.4) == ("Took a trip to Lisbon.", True, True)
+
+
+def test_explain_shows_the_path_of_a_second_hop(real_api):
+    real_api.save_all(NOTES)
+    bridge = real_api.save("My manager is Priya.")
+    real_api.save("Priya moved to Leeds.")
+    _, second, *_ = real_api.recall("Where does my manager live?", explain=True)["memories"]
+    assert (second["content"], second["via"]) == ("Priya moved to Leeds.", {"memory_id": bridge["id"], "name": "Priya"})
 
 
 def test_a_score_tells_a_hit_from_nothing(real_api):
     real_api.save_all(NOTES)
     for query in ("when is standup?", "which port does staging use?", "who plays an instrument?"):
         assert len(real_api.found(query, min_score=0.4)) == 1
-    for query in ("what is the capital of Peru?", "write a haiku about rain", "zxqv"):
+    abroad = ("Wie hoch ist die Zugspitze?", "¿Cuál es la capital de Perú?", "富士山の高さは？", "Где находится Байкал?")
+    for query in ("what is the capital of Peru?", "write a haiku about rain", "zxqv", *abroad):
         assert real_api.found(query, min_score=0.4) == []
         assert len(real_api.found(query)) == 5
 
