@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from hmr.importers.items import Fields, Item, Problem, as_keyword, as_list, as_object, as_text
-from hmr.importers.turns import Conversation, Turn, branch_to, speaker_of
+from hmr.importers.items import Fields, Item, LeftOut, Problem, as_keyword, as_list, as_object, as_text
+from hmr.importers.turns import ATTACHMENTS, BRANCHES, THINKING, TOOLS, Conversation, Turn, branch_to, speaker_of
 
 # The app draws these as links to search results, which the text alone cannot reach.
 _CITATION = re.compile(" ?\ue200(?:file)?cite\ue202[^\ue200\ue201]*\ue201")
@@ -30,6 +30,8 @@ def read_record(place: str, record: Fields) -> Iterator[Item]:
         yield Problem(conversation.place, "a link between its messages is broken. Those before it were not read.")
     messages = [nodes[key]["message"] for key in branch if nodes[key].get("message") is not None]
     yield from conversation.read(messages, _turn)
+    if others := sum(node.get("message") is not None for node in nodes.values()) - len(messages):
+        yield BRANCHES._replace(times=others)
 
 
 def _newest_leaf(nodes: dict[str, Fields], parents: dict[str, str], listed: list[str]) -> str:
@@ -42,26 +44,27 @@ def _newest_leaf(nodes: dict[str, Fields], parents: dict[str, str], listed: list
     return max(set(nodes) - set(parents.values()), key=age, default="")
 
 
-def _turn(message: Fields) -> Turn | None:
-    speaker = speaker_of(as_object(message.get("author")).get("role"))
-    if not speaker or _is_hidden(message):
-        return None
+def _turn(message: Fields) -> Turn | LeftOut:
+    if isinstance(speaker := speaker_of(as_object(message.get("author")).get("role")), LeftOut):
+        return speaker
     content = as_object(message.get("content"))
-    if as_keyword(content.get("content_type")) not in ("text", "multimodal_text", ""):
-        return None
+    if unsaid := _unsaid(message, as_keyword(content.get("content_type"))):
+        return unsaid
     if not isinstance(parts := content.get("parts"), list):
         raise ValueError("has no `parts` in its content.")
     # Of the parts that are objects, only a voice transcript has text.
     texts = [part if isinstance(part, str) else as_text(as_object(part).get("text")) for part in parts]
-    return Turn(speaker, _CITATION.sub("", "\n".join(filter(None, texts))), message.get("create_time"))
+    uploads = [ATTACHMENTS for part, text in zip(parts, texts, strict=True) if isinstance(part, dict) and not text]
+    return Turn(speaker, [_CITATION.sub("", "\n".join(filter(None, texts))), *uploads], message.get("create_time"))
 
 
-def _is_hidden(message: Fields) -> bool:
+def _unsaid(message: Fields, kind: str) -> LeftOut | None:
     metadata = as_object(message.get("metadata"))
-    return bool(
-        metadata.get("is_visually_hidden_from_conversation")
-        or metadata.get("is_user_system_message")
-        or message.get("weight") == 0
-        or message.get("channel") == "analysis"
-        or as_keyword(message.get("recipient")) not in ("all", "")
-    )
+    if as_keyword(message.get("recipient")) not in ("all", ""):
+        return TOOLS
+    if message.get("channel") == "analysis" or kind in ("thoughts", "reasoning_recap"):
+        return THINKING
+    hidden = metadata.get("is_visually_hidden_from_conversation") or metadata.get("is_user_system_message")
+    if hidden or message.get("weight") == 0 or kind.endswith("editable_context"):
+        return LeftOut("hidden messages")
+    return None if kind in ("text", "multimodal_text", "") else TOOLS

@@ -1,26 +1,45 @@
-"""Claude's export: its conversations, and the summaries that Claude keeps of them."""
+"""Claude's export: its conversations, and the summaries and memory files that Claude keeps of them."""
 
 from collections.abc import Iterator
 from typing import Any
 
-from hmr.importers.items import Fields, Item, Problem, Record, as_object, as_text
-from hmr.importers.turns import Conversation, Turn, branch_to, joined, speaker_of, texts_of
+from hmr.importers.dates import when_in_utc
+from hmr.importers.items import Fields, Item, LeftOut, Problem, Record, as_list, as_object, as_text, attempt
+from hmr.importers.turns import ATTACHMENTS, BRANCHES, Conversation, Turn, branch_to, parts_of, speaker_of
+
+_MEMORIES = {"conversations_memory", "project_memories", "memory_files"}
+_BY_CLAUDE = {"speaker": "assistant", "source": "claude memory"}
 
 
 def recognises(record: Fields) -> bool:
-    return bool({"chat_messages", "conversations_memory", "project_memories"} & set(record))
+    return "chat_messages" in record or not _MEMORIES.isdisjoint(record)
 
 
 def read_record(place: str, record: Fields) -> Iterator[Item]:
     if isinstance(messages := record.get("chat_messages"), list):
         conversation = Conversation("claude", record.get("uuid"), record.get("name"), record.get("created_at"))
-        yield from conversation.read(_kept(messages, as_text(record.get("current_leaf_message_uuid"))), _turn)
-    elif "conversations_memory" in record or "project_memories" in record:
+        kept = _kept(messages, as_text(record.get("current_leaf_message_uuid")))
+        yield from conversation.read(kept, _turn)
+        if others := len(messages) - len(kept):
+            yield BRANCHES._replace(times=others)
+    elif not _MEMORIES.isdisjoint(record):
         for summary in [record.get("conversations_memory"), *as_object(record.get("project_memories")).values()]:
             if as_text(summary).strip():
-                yield Record(place, {"content": summary, "speaker": "assistant", "source": "claude memory"})
+                yield Record(place, {"content": summary, **_BY_CLAUDE})
+        for number, file in enumerate(as_list(record.get("memory_files")), 1):
+            yield from attempt(f"{place}, memory file {number}", _memory_file, as_object(file))
     else:
         yield Problem(place, "is a conversation without `chat_messages`.")
+
+
+def _memory_file(file: Fields) -> Fields | LeftOut:
+    """It stays whole, because only its path says whom or what its lines are about."""
+    if not isinstance(content := file.get("content"), str):
+        raise ValueError("has no text in `content`.")
+    if not content.strip():
+        return LeftOut("empty files")
+    title = as_text(file.get("path")).strip("/").removesuffix(".md")
+    return {"content": content, "title": title, "occurred_at": when_in_utc(file.get("updated_at")), **_BY_CLAUDE}
 
 
 def _kept(messages: list[Any], leaf: str) -> list[Any]:
@@ -41,8 +60,10 @@ def _kept(messages: list[Any], leaf: str) -> list[Any]:
     return [by_id[id] for id in branch] + [each for each in messages if not as_text(as_object(each).get("uuid"))]
 
 
-def _turn(message: Fields) -> Turn | None:
-    if not (speaker := speaker_of(message.get("sender"))):
-        return None
+def _turn(message: Fields) -> Turn | LeftOut:
+    if isinstance(speaker := speaker_of(message.get("sender")), LeftOut):
+        return speaker
     # Where there are blocks, `text` is a flattened copy with the thinking and tool calls mixed in.
-    return Turn(speaker, joined(texts_of(message.get("content") or message.get("text", []))), message.get("created_at"))
+    parts = parts_of(message.get("content") or message.get("text", []))
+    uploads = as_list(message.get("files")) or as_list(message.get("attachments"))
+    return Turn(speaker, parts + [ATTACHMENTS] * len(uploads), message.get("created_at"))

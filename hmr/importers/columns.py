@@ -2,14 +2,17 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import lru_cache
-from typing import Any, get_args
 
-from hmr.importers.dates import when
-from hmr.importers.items import Fields, as_keyword, as_object, present
-from hmr.importers.turns import NON_SPEAKERS, ROLES, joined, texts_of
-from hmr.inputs import MemoryType
+from hmr.importers.dates import order_of
+from hmr.importers.field_values import MEMORY_TYPES, TIMES, converted, is_blank, tags_of
+from hmr.importers.items import Fields, Item, LeftOut, Notice, Options, as_keyword, as_object, attempt, present
+from hmr.importers.turns import NON_SPEAKERS, ROLES
+
+__all__ = ["MEMORY_TYPES", "Layout", "match", "tags_of"]
 
 # Without spaces, hyphens and underscores. Where a file has two for one field, the earlier wins.
 NAMES = {
@@ -28,13 +31,16 @@ NAMES = {
     **{name: name for name in ("source", "project", "summary", "confidence", "tier", "metadata", "facts")},
     **{name: name for name in ("pinned", "immutable", "trusted", "archived")},
 }
-TIMES = ("occurred_at", "valid_from", "valid_to")
-MEMORY_TYPES = get_args(get_args(MemoryType)[0])
 
-_BLANKS = {"", "-", "n/a", "#n/a", "na", "nan", "nat", "null", "none"}
+# What a chat log calls its text. Beside a `note` or a `description`, a role is more likely somebody's job.
+_SAID = ("content", "text", "message", "body")
+# On another scale, such as 1 to 5, a few values fit by chance.
+_SCALES = ("confidence", "tier")
+_WARNED_OF = (*TIMES, "trusted")
 _CLOCK = re.compile(r"\d\d?:\d\d.{0,20}")
 
 
+@lru_cache(maxsize=1024)
 def plain(name: str) -> str:
     """A column's name without its case, punctuation, or a remark like "(UTC)"."""
     return re.sub(r"\(.*\)|[\W_]", "", unicodedata.normalize("NFKC", name[:100]).casefold())
@@ -52,48 +58,102 @@ def match(names: tuple[str, ...], text_column: str | None = None) -> dict[str, s
     return matched
 
 
-def times_in(rows: Iterable[tuple[str, Fields]]) -> Iterator[tuple[str, object]]:
-    for place, row in rows:
-        yield from ((place, row[name]) for field, name in match(tuple(row)).items() if field in TIMES)
+class Layout:
+    """What a file's columns mean, judged by a first pass over their values. Any other column goes to `metadata`."""
+
+    def __init__(self, rows: Iterable[tuple[str, Fields]], source: str, options: Options) -> None:
+        self._source, self._text_column = source, options.text_column
+        self._fits: Counter[tuple[str, str, bool]] = Counter()
+        self._roles: set[str] = set()
+        self._holds_messages = False
+        times = self._surveyed(rows)
+        self.date_order = options.date_order or order_of(times)
+        for _ in times:  # With the order given, nothing has read them yet.
+            pass
+        self._foreign = {name for field, name, _ in self._fits if self._is_foreign(field, name)}
+        only_roles, dialogue = "other" not in self._roles, {"user", "assistant"} <= self._roles
+        self._is_chat = (only_roles or dialogue) if self._holds_messages else (only_roles and dialogue)
+        self._roles_are_jobs = not (self._is_chat or self._holds_messages or self._roles <= {"user", "assistant"})
+
+    def read(self, place: str, row: Fields) -> Iterator[Item]:
+        doubts: list[str] = []
+        yield from attempt(place, self._memory, row, doubts)
+        yield from (Notice(place, doubt) for doubt in doubts)
+
+    def _memory(self, row: Fields, doubts: list[str]) -> Fields | LeftOut:
+        matched = match(tuple(filter(self._is_ours, row)), self._text_column)
+        role = "" if self._roles_are_jobs else _role(row, matched)
+        if self._is_chat and role in NON_SPEAKERS:
+            return NON_SPEAKERS[role]
+        rest = present({name: value for name, value in row.items() if name not in matched.values()})
+        extra = {plain(name): name for name in rest}
+        given = {field: row[name] for field, name in matched.items() if not is_blank(field, row[name])}
+        if "occurred_at" in given:
+            given["occurred_at"] = _with_time_of_day(given["occurred_at"], matched["occurred_at"], rest, extra)
+        fields: Fields = {"source": self._source}
+        for field, value in given.items():
+            try:
+                fields[field] = converted(field, value, self.date_order)
+            except ValueError as error:
+                if field == "content" or _is_exact_time(field, matched[field]):
+                    raise
+                rest[matched[field]] = value
+                # The column has good values too, so this one is likely a slip, and must not pass for "trusted".
+                if field in _WARNED_OF:
+                    doubts.append(f"`{matched[field]}` went to metadata: {error}")
+                if field == "trusted":
+                    fields[field] = False
+        if not fields.get("content", "").strip():
+            raise ValueError(f"has no text in `{matched.get('content', self._text_column or 'content')}`.")
+        if "speaker" in given:
+            said_by = "assistant" if ROLES.get(role) == "assistant" else fields.get("speaker", role)
+            fields["speaker"] = ROLES.get(as_keyword(said_by), said_by)
+        if _is_retired(as_keyword(rest.get(extra.get("status", ""))), fields):
+            fields.setdefault("archived", True)
+        return fields | {"metadata": rest | as_object(fields.get("metadata"))}
+
+    def _surveyed(self, rows: Iterable[tuple[str, Fields]]) -> Iterator[tuple[str, object]]:
+        """Notes what each row holds, and passes its times on."""
+        for place, row in rows:
+            matched = match(tuple(row), self._text_column)
+            self._holds_messages |= plain(matched.get("content", "")) in _SAID
+            if role := _role(row, matched):
+                self._roles.add("system" if role in NON_SPEAKERS else ROLES.get(role, "other"))
+            for field, name in matched.items():
+                if field in TIMES:
+                    yield place, row[name]
+                # One value that fits settles any column but a scale.
+                open_question = field in _SCALES or (field in _WARNED_OF and not self._fits[field, name, True])
+                if open_question and not is_blank(field, row[name]):
+                    self._fits[field, name, _fits(field, row[name])] += 1
+
+    def _is_foreign(self, field: str, name: str) -> bool:
+        fits, misfits = self._fits[field, name, True], self._fits[field, name, False]
+        return fits < misfits if field in _SCALES else not (fits or _is_exact_time(field, name))
+
+    def _is_ours(self, name: str) -> bool:
+        return name not in self._foreign and not (self._roles_are_jobs and plain(name) == "role")
 
 
-def memory_of(row: Fields, source: str, order: str | None, text_column: str | None) -> Fields | None:
-    """Unknown columns go to `metadata`. Returns None for a system or tool message."""
-    matched = match(tuple(row), text_column)
-    rest = present({name: value for name, value in row.items() if name not in matched.values()})
-    fields = {field: row[name] for field, name in matched.items() if not _is_blank(field, row[name])}
-    extra = {plain(name): name for name in rest}
-    role = as_keyword(rest.get(extra.get("role", ""), fields.get("speaker")))
-    if role in NON_SPEAKERS:
-        return None
-    if "speaker" in fields:
-        said_by = fields["speaker"]
-        fields["speaker"] = "assistant" if ROLES.get(role) == "assistant" else ROLES.get(as_keyword(said_by), said_by)
-    if "occurred_at" in fields:
-        fields["occurred_at"] = _with_time_of_day(fields["occurred_at"], matched["occurred_at"], rest, extra)
-    if "memory_type" in fields and as_keyword(fields["memory_type"]) not in MEMORY_TYPES:
-        rest[matched["memory_type"]] = fields.pop("memory_type")
-    if not isinstance(fields.get("metadata", {}), dict):
-        rest[matched["metadata"]] = fields.pop("metadata")
-    if _is_retired(as_keyword(rest.get(extra.get("status", ""))), fields):
-        fields.setdefault("archived", True)
-    fields = {field: _converted(field, value, order) for field, value in fields.items()}
-    if not fields.get("content", "").strip():
-        raise ValueError(f"has no text in `{matched.get('content', text_column or 'content')}`.")
-    return {"source": source} | fields | {"metadata": rest | as_object(fields.get("metadata"))}
+def _role(row: Fields, matched: dict[str, str]) -> str:
+    """A `role` column counts even where `speaker` has the name. ChatGPT's own logs put it inside `author`."""
+    column = next((name for name in row if plain(name) == "role" and row[name]), matched.get("speaker"))
+    value = row[column] if column else None
+    return as_keyword(value.get("role") if isinstance(value, dict) else value)
 
 
-def tags_of(value: Any) -> Any:
-    if not isinstance(value, str):
-        return value
-    return [tag for part in re.split(r"[,;|]|\s(?=#)", value.strip("[]")) if (tag := part.strip(" '\"#"))]
+def _fits(field: str, value: object) -> bool:
+    """The order of day and month is not known yet, so either will do."""
+    for order in ("dmy", "mdy", "ymd") if field in TIMES else (None,):
+        with suppress(ValueError):
+            converted(field, value, order)
+            return True
+    return False
 
 
-def _is_blank(field: str, value: object) -> bool:
-    # "None" is a missing date or number, but it could be somebody's text or tag.
-    if isinstance(value, str) and field in (*TIMES, "confidence", "pinned", "immutable", "trusted", "archived", "tier"):
-        return value.strip().lower() in _BLANKS
-    return value is None or value == ""
+def _is_exact_time(field: str, name: str) -> bool:
+    """A column with our own name for a time means what we do, so a bad value there is an error."""
+    return field in TIMES and plain(name) == plain(field)
 
 
 def _with_time_of_day(day: object, column: str, rest: Fields, extra: dict[str, str]) -> object:
@@ -107,31 +167,3 @@ def _with_time_of_day(day: object, column: str, rest: Fields, extra: dict[str, s
 def _is_retired(status: str, fields: Fields) -> bool:
     """With an end date, a superseded memory is history that can still be asked about."""
     return status in ("archived", "deleted") or (status == "superseded" and "valid_to" not in fields)
-
-
-def _converted(field: str, value: Any, order: str | None) -> Any:
-    """The daemon checks the result, and names the field if it is wrong."""
-    if field in TIMES:
-        return when(value, order)
-    if field == "content":
-        return str(value) if type(value) in (int, float) else joined(texts_of(value))
-    if field == "tags":
-        return tags_of(value)
-    if field == "confidence" and isinstance(value, str):
-        return _fraction(value)
-    if field in ("pinned", "immutable", "trusted", "archived") and isinstance(value, str):
-        return _flag(field, value)
-    return str(value) if type(value) is int and field in ("speaker", "project", "title", "source") else value
-
-
-def _fraction(text: str) -> float:
-    try:
-        return float(text.replace(",", ".").removesuffix("%")) / (100 if text.endswith("%") else 1)
-    except ValueError:
-        raise ValueError(f"confidence: {text[:40]!r} is not a number from 0 to 1.") from None
-
-
-def _flag(field: str, text: str) -> bool:
-    if (word := text.strip().lower()) not in ("true", "yes", "y", "x", "1", "false", "no", "n", "0"):
-        raise ValueError(f"{field}: {text[:40]!r} is neither true nor false.")
-    return word in ("true", "yes", "y", "x", "1")

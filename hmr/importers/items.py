@@ -56,15 +56,14 @@ class BadFile(Exception):
         self.problem = Problem(place, detail)
 
 
-def attempt(place: str, build: Callable[..., Fields | None], *arguments: Any) -> Iterator[Item]:
-    """`build` gives None for what is left out on purpose, and raises ValueError for a bad record."""
+def attempt(place: str, build: Callable[..., Fields | LeftOut], *arguments: Any) -> Iterator[Item]:
+    """`build` raises ValueError for a bad record."""
     try:
         fields = build(*arguments)
     except ValueError as error:
         yield Problem(place, str(error))
     else:
-        if fields is not None:
-            yield Record(place, present(fields))
+        yield fields if isinstance(fields, LeftOut) else Record(place, present(fields))
 
 
 def present(fields: Fields) -> Fields:

@@ -5,7 +5,7 @@ ijson, the usual library, stops at a NaN or a raw tab in a string, and turns hal
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Set
 from typing import Any, NamedTuple, TextIO
 
 from hmr.importers.decoding import MAX_LINE
@@ -32,15 +32,17 @@ class Value(NamedTuple):
     value: Any
 
 
-def values_of(source: Source) -> Iterator[Value | Problem]:
+def values_of(source: Source, wrappers: Set[str] = WRAPPERS) -> Iterator[Value | Problem]:
     read = _by_line if _is_lines(source) else _by_value
     with source.text() as text:
-        for found in read(text):
+        for found in read(text, wrappers):
             yield Problem(found.place, _TOO_DEEP) if isinstance(found, Value) and is_too_deep(found.value) else found
 
 
-def read_objects(source: Source, read: Callable[[str, Fields], Iterable[Item]]) -> Iterator[Item]:
-    for found in values_of(source):
+def read_objects(
+    source: Source, read: Callable[[str, Fields], Iterable[Item]], wrappers: Set[str] = WRAPPERS
+) -> Iterator[Item]:
+    for found in values_of(source, wrappers):
         if isinstance(found, Problem):
             yield found
         elif isinstance(found.value, dict):
@@ -49,14 +51,32 @@ def read_objects(source: Source, read: Callable[[str, Fields], Iterable[Item]]) 
             yield Problem(found.place, "is not a JSON object.")
 
 
-def valid_objects(source: Source) -> Iterator[tuple[str, Fields]]:
+def valid_objects(source: Source, wrappers: Set[str] = WRAPPERS) -> Iterator[tuple[str, Fields]]:
     """Skips errors silently. Use it for a first pass: `read_objects` reports them on the second."""
     try:
-        for found in values_of(source):
+        for found in values_of(source, wrappers):
             if isinstance(found, Value) and isinstance(found.value, dict):
                 yield found
     except BadFile:
         return
+
+
+def object_in(cell: object) -> Fields:
+    """The JSON object in a database's cell. Raises ValueError if there is none."""
+    try:
+        value = _DECODER.decode(cell) if isinstance(cell, str) else None
+    except RecursionError:
+        raise ValueError(_TOO_DEEP) from None
+    except ValueError as error:
+        raise ValueError(_not_json(error)) from None
+    if not isinstance(value, dict):
+        raise ValueError("is not a JSON object.")
+    return value
+
+
+def has_keys(head: str, *names: str) -> bool:
+    """Whether the start of a file has all of these as keys, at any depth."""
+    return all(re.search(rf'"{name}"\s*:', head) for name in names)
 
 
 def _is_lines(source: Source) -> bool:
@@ -67,7 +87,7 @@ def _is_lines(source: Source) -> bool:
     return source.suffix in LINE_SUFFIXES or any(re.fullmatch(r"\{.*\},?\s*", line) for line in others)
 
 
-def _by_line(text: TextIO) -> Iterator[Value | Problem]:
+def _by_line(text: TextIO, wrappers: Set[str]) -> Iterator[Value | Problem]:
     for number, line in enumerate(iter(lambda: text.readline(MAX_LINE + 1), ""), 1):
         place = f"line {number}"
         if len(line) > MAX_LINE:
@@ -75,10 +95,10 @@ def _by_line(text: TextIO) -> Iterator[Value | Problem]:
             while line and not line.endswith("\n"):
                 line = text.readline(CHUNK)
         elif not FILLER.fullmatch(line):
-            yield from _one_line(place, line)
+            yield from _one_line(place, line, wrappers)
 
 
-def _one_line(place: str, line: str) -> Iterator[Value | Problem]:
+def _one_line(place: str, line: str, wrappers: Set[str]) -> Iterator[Value | Problem]:
     try:
         # Files joined end to end have a byte-order mark at each seam.
         value = _DECODER.decode(line.lstrip("\ufeff").rstrip().removesuffix(","))
@@ -88,18 +108,18 @@ def _one_line(place: str, line: str) -> Iterator[Value | Problem]:
         unfinished = not line.endswith("\n") and line.startswith("{") and not line.endswith("}")
         yield Problem(place, _CUT_SHORT if unfinished else _not_json(error))
     else:
-        wrapped = isinstance(value, dict) and set(value) <= WRAPPERS and {*map(type, value.values())} == {list}
+        wrapped = isinstance(value, dict) and set(value) <= wrappers and {*map(type, value.values())} == {list}
         members = [member for each in value.values() for member in each] if wrapped else [value]
         yield from (Value(place, member) for member in members)
 
 
-def _by_value(text: TextIO) -> Iterator[Value]:
+def _by_value(text: TextIO, wrappers: Set[str]) -> Iterator[Value]:
     cursor = _Cursor(text)
     while opening := cursor.peek():
         if opening == "[":
             yield from _array(cursor)
         elif opening == "{":
-            yield from _object(cursor)
+            yield from _object(cursor, wrappers)
         else:
             cursor.expect("[")
 
@@ -109,14 +129,14 @@ def _array(cursor: "_Cursor") -> Iterator[Value]:
         yield Value(f"line {cursor.line}, record {number}", cursor.value())
 
 
-def _object(cursor: "_Cursor") -> Iterator[Value]:
+def _object(cursor: "_Cursor", wrappers: Set[str]) -> Iterator[Value]:
     """Either one record, or a wrapper whose lists are streamed."""
     place, wraps, start = f"line {cursor.line}", False, cursor.offset
     fields: Fields = {}
     for _ in cursor.members("{", "}"):
         name = str(cursor.value())
         cursor.expect(":")
-        if name in WRAPPERS and cursor.peek() == "[" and not {"content", "text", "memory"} & set(fields):
+        if name in wrappers and cursor.peek() == "[" and not {"content", "text", "memory"} & set(fields):
             wraps = True
             yield from _array(cursor)
         else:

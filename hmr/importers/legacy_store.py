@@ -8,6 +8,7 @@ from hmr.importers.dates import when_in_utc
 from hmr.importers.items import (
     Fields,
     Item,
+    LeftOut,
     Options,
     Problem,
     as_keyword,
@@ -57,7 +58,7 @@ def read(source: Source, options: Options) -> Iterator[Item]:
     yield from read_objects(source, lambda place, record: attempt(place, _fields, record))
 
 
-def _fields(record: Fields) -> Fields | None:
+def _fields(record: Fields) -> Fields | LeftOut:
     return _state(record) if "runtime_id" in record and "content" not in record else _memory(record)
 
 
@@ -78,11 +79,11 @@ def _memory(record: Fields) -> Fields:
     }
 
 
-def _state(record: Fields) -> Fields | None:
+def _state(record: Fields) -> Fields | LeftOut:
     context = as_object(record.get("current_context"))
     context.pop("__sm2_states__", None)  # Its review schedule, which it never showed to callers.
     state = present({"goal": record.get("active_goal"), "plan": record.get("current_plan"), "context": context})
     if not state:
-        return None
+        return LeftOut("empty saved states")
     saved = when_in_utc(record.get("updated_at") or record.get("created_at"))
     return {"record": "state", **state, "runtime_id": record["runtime_id"], "saved_at": saved}

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from hmr.importers.items import Fields, Item, Problem, as_keyword, as_text, attempt, required_text
+from hmr.importers.turns import BOOKKEEPING
 
 SOURCE = "mcp-memory"
 
@@ -25,7 +26,9 @@ def read_record(place: str, record: Fields) -> Iterator[Item]:
     elif isinstance(observations := record.get("observations", [] if kind == "entity" else None), list):
         for observation in observations or [record.get("entityType")]:
             yield from attempt(place, _observation, record, observation)
-    elif kind != "_aim":  # The marker line of a popular fork.
+    elif kind == "_aim":  # The marker line of a popular fork.
+        yield BOOKKEEPING
+    else:
         yield Problem(place, "is neither an entity with a list of `observations` nor a relation.")
 
 

@@ -10,6 +10,7 @@ from hmr.importers.items import (
     BadFile,
     Fields,
     Item,
+    LeftOut,
     Notice,
     Options,
     Record,
@@ -58,12 +59,12 @@ def _by_time(items: Iterator[Item]) -> Iterator[Item]:
     yield from held
 
 
-def _fields(record: Fields, shared: bool) -> Fields | None:
+def _fields(record: Fields, shared: bool) -> Fields | LeftOut:
     if "relationship" in record:
         target = record.get("target") or record.get("destination")
         return mcp_memory.relation(record.get("source"), record["relationship"], target) | {"source": "mem0"}
     if (role := as_keyword(record.get("role") or record.get("attributed_to"))) in NON_SPEAKERS:
-        return None
+        return NON_SPEAKERS[role]
     metadata = as_object(record.get("metadata"))
     tags = [*as_list(record.get("categories")), metadata.get("category"), *as_list(metadata.get("tags"))]
     confidence = metadata.get("confidence")

@@ -43,6 +43,8 @@ class Source:
     stream: IO[bytes] | None = None
     stamp: str | None = None
     """It differs after any change. None for a file so new that another change might not show."""
+    file: Path | None = None
+    """Where it is on disk. A zip's member has no such place."""
 
     @property
     def suffix(self) -> str:
@@ -54,7 +56,7 @@ class Source:
 
     @contextmanager
     def text(self, *, keep_line_ends: bool = False) -> Iterator[TextIO]:
-        try:
+        with _as_bad_file():
             if not self.encoding:
                 with self.opener() as stream:
                     self.encoding = guess_encoding(stream)
@@ -65,10 +67,10 @@ class Source:
                     yield text
                 except UnicodeError:
                     raise BadFile(f"is not {self.encoding} text. Give its encoding with --encoding.") from None
-        except OSError as error:
-            raise BadFile(f"cannot be read: {error.strerror or error}.") from None
-        except _ZIP_ERRORS:
-            raise BadFile("is damaged inside the zip. Download the zip again.") from None
+
+    def starts_with(self, magic: bytes) -> bool:
+        with _as_bad_file(), self.opener() as stream:
+            return stream.read(len(magic)) == magic
 
     def head(self) -> str:
         with self.text() as text:
@@ -134,12 +136,22 @@ def check_zip_limits(path: Path, members: list[Source]) -> None:
         raise TooLarge(f"{path.name} unpacks to more than the limit of {MAX_RATIO} times its size. {advice}")
 
 
+@contextmanager
+def _as_bad_file() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise BadFile(f"cannot be read: {error.strerror or error}.") from None
+    except _ZIP_ERRORS:
+        raise BadFile("is damaged inside the zip. Download the zip again.") from None
+
+
 def _file(path: Path, name: str) -> Source:
     readable = os.fsencode(name).decode("utf-8", "replace")
     stat = path.stat()
     settled = abs(time.time_ns() - stat.st_ctime_ns) > CLOCK_TICK_NS
     stamp = f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}" if settled else None
-    return Source(PurePosixPath(readable), stat.st_size, lambda: path.open("rb"), stamp=stamp)
+    return Source(PurePosixPath(readable), stat.st_size, lambda: path.open("rb"), stamp=stamp, file=path.absolute())
 
 
 def _is_hidden(name: str) -> bool:

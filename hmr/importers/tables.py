@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from hmr.importers import columns
 from hmr.importers.cells import unguarded
-from hmr.importers.dates import order_of, when
+from hmr.importers.dates import when
 from hmr.importers.decoding import MAX_LINE
-from hmr.importers.items import BadFile, Fields, Item, Notice, Options, Problem, Record, attempt
+from hmr.importers.items import BadFile, Fields, Item, LeftOut, Options, Problem, Record, attempt
 from hmr.importers.json_values import read_objects, valid_objects
 from hmr.importers.sources import Source
 
@@ -44,25 +44,24 @@ def recognises(record: Fields, options: Options) -> bool:
 
 
 def read_json(source: Source, options: Options) -> Iterator[Item]:
-    order = options.date_order or order_of(columns.times_in(valid_objects(source)))
+    layout = columns.Layout(valid_objects(source), str(source.path), options)
 
-    def fields(record: Fields) -> Fields | None:
+    def read(place: str, record: Fields) -> Iterator[Item]:
         if record.get("record") == "state":
-            return record | {"saved_at": when(record.get("saved_at"), order)}
-        return columns.memory_of(record, str(source.path), order, options.text_column)
+            return attempt(place, lambda: record | {"saved_at": when(record.get("saved_at"), layout.date_order)})
+        return layout.read(place, record)
 
-    yield from read_objects(source, lambda place, record: attempt(place, fields, record))
+    yield from read_objects(source, read)
 
 
 def read_csv(source: Source, options: Options) -> Iterator[Item]:
-    if not (header := find_header(source.head(), options)):
+    if not (header := find_header(head := source.head(), options)):
         raise BadFile("changed while it was being read.")
-    order = options.date_order or order_of(columns.times_in(_valid_rows(source, header)))
+    layout = columns.Layout(_valid_rows(source, header), str(source.path), options)
+    if titles := sum(bool(re.search(r"\w", line)) for line in head.split("\n")[: header.line - 1]):
+        yield LeftOut("lines above a table's header", titles)
     for row in _rows(source, header):
-        if isinstance(row, Record):
-            yield from attempt(row.place, columns.memory_of, row.fields, str(source.path), order, options.text_column)
-        else:
-            yield row
+        yield from layout.read(row.place, row.fields) if isinstance(row, Record) else [row]
 
 
 def _candidates(lines: list[str], separator: str, options: Options) -> Iterator[Header]:
@@ -93,10 +92,12 @@ def _rows(source: Source, header: Header) -> Iterator[Item]:
             continue
         cells = [unguarded(cell) if own else cell.strip() for cell in cells]
         filled = [cell for cell in cells if cell.strip()]
-        if not filled or cells == header.names or filled == ["```"]:
-            continue
-        if _TOTAL.fullmatch(filled[0]) and not any(re.search(r"[^\W\d]", cell) for cell in filled[1:]):
-            yield Notice(place, "is a row of totals, and was left out.")
+        if not filled or filled == ["```"]:
+            yield LeftOut("blank rows")
+        elif cells == header.names:
+            yield LeftOut("repeats of a table's header")
+        elif _TOTAL.fullmatch(filled[0]) and not any(re.search(r"[^\W\d]", cell) for cell in filled[1:]):
+            yield LeftOut("rows of totals")
         elif any(cells[len(names) :]):
             yield Problem(place, f"has more cells than the header. Put quotes around text with {header.separator!r}.")
         elif len(cells) < len(names) and not ended:
