@@ -36,7 +36,7 @@ NAMES = {
 _SAID = ("content", "text", "message", "body")
 # On another scale, such as 1 to 5, a few values fit by chance.
 _SCALES = ("confidence", "tier")
-_WARNED_OF = (*TIMES, "trusted")
+_STRICT = (*TIMES, "trusted")
 _CLOCK = re.compile(r"\d\d?:\d\d.{0,20}")
 
 
@@ -70,17 +70,19 @@ class Layout:
         self.date_order = options.date_order or order_of(times)
         for _ in times:  # With the order given, nothing has read them yet.
             pass
-        self._foreign = {name for field, name, _ in self._fits if self._is_foreign(field, name)}
+        self._foreign = {name: field for field, name, _ in self._fits if self._is_foreign(field, name)}
         only_roles, dialogue = "other" not in self._roles, {"user", "assistant"} <= self._roles
         self._is_chat = (only_roles or dialogue) if self._holds_messages else (only_roles and dialogue)
         self._roles_are_jobs = not (self._is_chat or self._holds_messages or self._roles <= {"user", "assistant"})
 
-    def read(self, place: str, row: Fields) -> Iterator[Item]:
-        doubts: list[str] = []
-        yield from attempt(place, self._memory, row, doubts)
-        yield from (Notice(place, doubt) for doubt in doubts)
+    def notices(self) -> Iterator[Notice]:
+        for name, field in self._foreign.items():
+            yield Notice("", f"the column `{name}` went to metadata, because its values don't fit HMR's `{field}`.")
 
-    def _memory(self, row: Fields, doubts: list[str]) -> Fields | LeftOut:
+    def read(self, place: str, row: Fields) -> Iterator[Item]:
+        return attempt(place, self._memory, row)
+
+    def _memory(self, row: Fields) -> Fields | LeftOut:
         matched = match(tuple(filter(self._is_ours, row)), self._text_column)
         role = "" if self._roles_are_jobs else _role(row, matched)
         if self._is_chat and role in NON_SPEAKERS:
@@ -94,15 +96,11 @@ class Layout:
         for field, value in given.items():
             try:
                 fields[field] = converted(field, value, self.date_order)
-            except ValueError as error:
-                if field == "content" or _is_exact_time(field, matched[field]):
+            except ValueError:
+                # In these columns an odd value is a slip, and without it the row would pass for new or trusted.
+                if field == "content" or field in _STRICT:
                     raise
                 rest[matched[field]] = value
-                # The column has good values too, so this one is likely a slip, and must not pass for "trusted".
-                if field in _WARNED_OF:
-                    doubts.append(f"`{matched[field]}` went to metadata: {error}")
-                if field == "trusted":
-                    fields[field] = False
         if not fields.get("content", "").strip():
             raise ValueError(f"has no text in `{matched.get('content', self._text_column or 'content')}`.")
         if "speaker" in given:
@@ -123,7 +121,7 @@ class Layout:
                 if field in TIMES:
                     yield place, row[name]
                 # One value that fits settles any column but a scale.
-                open_question = field in _SCALES or (field in _WARNED_OF and not self._fits[field, name, True])
+                open_question = field in _SCALES or (field in _STRICT and not self._fits[field, name, True])
                 if open_question and not is_blank(field, row[name]):
                     self._fits[field, name, _fits(field, row[name])] += 1
 

@@ -51,6 +51,7 @@ def read_json(source: Source, options: Options) -> Iterator[Item]:
             return attempt(place, lambda: record | {"saved_at": when(record.get("saved_at"), layout.date_order)})
         return layout.read(place, record)
 
+    yield from layout.notices()
     yield from read_objects(source, read)
 
 
@@ -58,6 +59,7 @@ def read_csv(source: Source, options: Options) -> Iterator[Item]:
     if not (header := find_header(head := source.head(), options)):
         raise BadFile("changed while it was being read.")
     layout = columns.Layout(_valid_rows(source, header), str(source.path), options)
+    yield from layout.notices()
     if titles := sum(bool(re.search(r"\w", line)) for line in head.split("\n")[: header.line - 1]):
         yield LeftOut("lines above a table's header", titles)
     for row in _rows(source, header):

@@ -58,6 +58,7 @@ class Conversation:
 
     def read_one(self, place: str, message: object, turn_of: TurnOf) -> Iterator[Item]:
         """`turn_of` raises ValueError for a bad message."""
+        items: list[Item]
         try:
             if not isinstance(message, dict):
                 raise ValueError("is not a JSON object.")

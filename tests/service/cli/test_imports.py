@@ -67,10 +67,10 @@ def test_a_dry_run_shows_masked_samples_and_keeps_nothing(served, tmp_path):
 
 def test_bad_records_are_placed_whoever_finds_them(served, tmp_path, monkeypatch):
     monkeypatch.setattr("hmr.importers.transfer.LOT_RECORDS", 2)
-    lines = as_lines({"text": f"Note {at}", "tier": "gold" if at == 3 else "core"} for at in range(5))
+    lines = as_lines({"text": f"Note {at}", "facts": [{"key": "pet"}] * (at == 3)} for at in range(5))
     result = hmr("import", str(write(tmp_path / "a.jsonl", f"{{oops\n\n{lines}")), expect=1)
     assert "a.jsonl, line 1: is not JSON" in result.stderr
-    assert "a.jsonl, line 6: tier" in result.stderr
+    assert "a.jsonl, line 6: facts" in result.stderr
     assert "Imported 4 memories, 2 failed." in result.stdout
 
 
@@ -80,7 +80,7 @@ def test_an_interrupted_import_goes_on_as_the_same_import(served, tmp_path, monk
     send = Connection.send
 
     def interrupt_the_last(self, route, fields, body):
-        if not fields["more"]:
+        if b"Three" in b"".join(body):
             raise KeyboardInterrupt
         return send(self, route, fields, body)
 
