@@ -11,15 +11,16 @@ ROOT = Path(__file__).parent.parent
 SQL = re.compile(r"\b(SELECT .+ FROM|INSERT (OR \w+ )?INTO|UPDATE \w+ SET|DELETE FROM|PRAGMA )", re.DOTALL)
 
 
-def test_all_sql_is_in_the_store():
+def test_all_sql_for_our_database_is_in_the_store():
     with_sql = {
-        path.relative_to(ROOT).parent.as_posix()
+        path.relative_to(ROOT).as_posix()
         for package in ("hmr", "service")
         for path in (ROOT / package).rglob("*.py")
         for node in ast.walk(ast.parse(path.read_text("utf-8")))
         if isinstance(node, ast.Constant) and isinstance(node.value, str) and SQL.search(node.value)
     }
-    assert with_sql == {"hmr/store"}
+    readers_of_other_programs = {f"hmr/importers/{name}.py" for name in ("databases", "openclaw", "opencode")}
+    assert {path for path in with_sql if not path.startswith("hmr/store/")} == readers_of_other_programs
 
 
 def test_a_save_that_replaces_a_fact_runs_through_few_files(api):
