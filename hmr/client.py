@@ -51,11 +51,11 @@ class Client:
     def edit(self, memory_id: str, request: inputs.Patch) -> records.Edited:
         return self._call(records.Edited, "PATCH /memories/{id}", request, memory_id)
 
-    def restore(self, memory_id: str) -> records.Edited:
-        return self._call(records.Edited, "POST /memories/{id}/restore", None, memory_id)
+    def restore(self, memory_id: str) -> records.Ruled:
+        return self._call(records.Ruled, "POST /memories/{id}/restore", None, memory_id)
 
-    def replace(self, memory_id: str, request: inputs.Replace) -> records.Edited:
-        return self._call(records.Edited, "POST /memories/{id}/replace", request, memory_id)
+    def replace(self, memory_id: str, request: inputs.Replace) -> records.Ruled:
+        return self._call(records.Ruled, "POST /memories/{id}/replace", request, memory_id)
 
     def delete(self, memory_id: str) -> records.Deleted:
         return self._call(records.Deleted, "DELETE /memories/{id}", None, memory_id)
@@ -120,6 +120,21 @@ class Client:
 
     def hook(self, request: inputs.HookEvent) -> records.Briefing:
         return self._call(records.Briefing, "POST /hook", request)
+
+    def preview(self, request: inputs.FindPreview) -> records.Preview:
+        return self._call(records.Preview, "POST /preview", request)
+
+    def review(self, request: inputs.FindDoubts) -> records.Doubts:
+        return self._call(records.Doubts, "GET /review", request)
+
+    def links(self, memory_id: str) -> records.Links:
+        return self._call(records.Links, "GET /memories/{id}/links", None, memory_id)
+
+    def bulk(self, request: inputs.Bulk) -> records.BulkDone:
+        return self._call(records.BulkDone, "POST /bulk", request)
+
+    def undo(self, request: inputs.UndoChange) -> records.Undone:
+        return self._call(records.Undone, "POST /undo", request)
 
     def labels(self, request: inputs.Viewpoint) -> records.Labels:
         return self._call(records.Labels, "GET /labels", request)

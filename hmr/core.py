@@ -12,7 +12,7 @@ from hmr.extraction.language_model import LanguageModel
 from hmr.extraction.protocols import Extractor
 from hmr.extraction.rule_extractor import RuleExtractor
 from hmr.extraction.rule_judge import RuleJudge
-from hmr.facts import answers, lookup
+from hmr.facts import lookup
 from hmr.index import snapshot
 from hmr.index.embedding import Embedding, stored_fingerprint
 from hmr.index.search_index import SearchIndex
@@ -21,9 +21,10 @@ from hmr.models.choice import choose_embedder
 from hmr.models.embedder import Embedder
 from hmr.models.network import READER
 from hmr.models.on_demand import OnDemand
-from hmr.operations import consolidate, edit, erase, export, forget, projects, save, sync, tasks
+from hmr.operations import browse, consolidate, edit, erase, export, forget, preview, projects, review, save, sync, tasks
 from hmr.operations.answer import Answerer
 from hmr.operations.backup import Backups
+from hmr.operations.bulk import BulkEditor
 from hmr.operations.embed import Indexer
 from hmr.operations.extract_queued import QueuedExtraction
 from hmr.operations.hooks import Hooks
@@ -35,10 +36,11 @@ from hmr.operations.recall import Searcher
 from hmr.operations.reindex import Reindexer
 from hmr.operations.status import Monitor
 from hmr.operations.supersede import Comparer
+from hmr.operations.undo import UndoLog
 from hmr.operations.watch import Watcher
 from hmr.search import briefing, listing
 from hmr.settings import Settings
-from hmr.store import imports, memories, questions, synced
+from hmr.store import imports, memories, synced
 from hmr.store.connections import Connections
 from hmr.store.folder import INDEX, SNAPSHOT, open_folder
 from hmr.store.queues import Queue
@@ -88,6 +90,8 @@ class MemoryStore:
         spans = OnDemand("reader", READER, settings.cache_path, wake, judging.is_fetched) if settings.reader else None
         self._answerer = answerer = Answerer(reader, index.catalog, self._searcher, spans, model, jobs)
         self._hooks = Hooks(reader, index, self._searcher, self._pipeline, self._brief)
+        self._undos = UndoLog(writer)
+        self._bulk = BulkEditor(reader, writer, index.catalog, self._pipeline, self._undos, jobs.give_way)
         self._reindexer = Reindexer(writer, indexer, embedding, jobs.give_way)
         self._backups = Backups(connections, reader, writer, index, settings.backups)
         queued = QueuedExtraction(reader, self._pipeline, index, embedding, indexer, jobs)
@@ -192,7 +196,7 @@ class MemoryStore:
     def memories(self, request: inputs.ListMemories) -> records.Page:
         """List memories, newest first."""
         with self._reader.view(request) as timeline:
-            return listing.page(self._index.catalog, timeline, request)
+            return browse.page(self._index.catalog, timeline, request)
 
     def labels(self, request: inputs.Viewpoint) -> records.Labels:
         """The projects, namespaces and tiers in use, most used first."""
@@ -209,18 +213,23 @@ class MemoryStore:
         with self._reader.snapshot() as timeline:
             return records.Versions(versions=timeline.versions(memories.find(timeline.db, memory_id)))
 
+    def links(self, memory_id: str) -> records.Links:
+        """A memory's successor, those that it replaced, and its restatements."""
+        with self._reader.snapshot() as timeline:
+            return browse.links(timeline, memories.find(timeline.db, memory_id).key)
+
     def edit(self, memory_id: str, request: inputs.Patch) -> records.Edited:
         """Change the fields named, keeping the earlier version."""
         with self._jobs.serving():
             return edit.edit(self._reader, self._pipeline, memory_id, request)
 
-    def restore(self, memory_id: str) -> records.Edited:
+    def restore(self, memory_id: str) -> records.Ruled:
         """Rule that a memory is still true: undo its supersession, and take off any mark."""
-        return edit.restore(self._writer, memory_id)
+        return edit.restore(self._writer, self._undos, memory_id)
 
-    def replace(self, memory_id: str, request: inputs.Replace) -> records.Edited:
+    def replace(self, memory_id: str, request: inputs.Replace) -> records.Ruled:
         """Retire a memory in favour of another that is already stored."""
-        return edit.replace(self._writer, memory_id, request)
+        return edit.replace(self._writer, self._undos, memory_id, request)
 
     def delete(self, memory_id: str) -> records.Deleted:
         """Erase a memory, its versions and its facts for good."""
@@ -229,6 +238,14 @@ class MemoryStore:
     def forget(self, request: inputs.Forget) -> records.Forgotten:
         """Count what matches the filters. With `confirm`, erase it for good."""
         return forget.forget(self._reader, self._writer, self._jobs.give_way, request)
+
+    def bulk(self, request: inputs.Bulk) -> records.BulkDone:
+        """Count some memories. With `confirm`, forget, archive, pin or move them."""
+        return self._bulk.run(request)
+
+    def undo(self, request: inputs.UndoChange) -> records.Undone:
+        """Take back the change whose reply had this `undo_id`."""
+        return self._undos.undo(request.undo_id).model_copy(update={"warnings": request.notices()})
 
     def save_fact(self, request: inputs.SaveFact) -> records.SavedFact:
         """Give a slot a value, closing the period of the one before."""
@@ -261,14 +278,13 @@ class MemoryStore:
             worded = list(islice(timeline.open_questions(request.project), request.limit))[::-1]
             return records.Questions(questions=worded, warnings=request.notices())
 
+    def review(self, request: inputs.FindDoubts) -> records.Doubts:
+        """The open questions, then the judge's likely changes, each with its two memories."""
+        return review.page(self._reader, request)
+
     def settle(self, question_id: str, request: inputs.Settle) -> records.Settled:
         """Carry out the user's answer to a question."""
-        with self._writer.transaction() as ledger:
-            question = questions.find(ledger.db, question_id)
-            answers.settle(ledger, question, request.resolution)
-            timeline = ledger.timeline()
-            pair = [timeline.memory(timeline.row(key)) for key in (question.old, question.new)]
-            return records.Settled(memories=pair, warnings=request.notices())
+        return review.settle(self._writer, self._undos, question_id, request)
 
     def consolidate(self, request: inputs.Consolidate) -> records.Consolidated:
         """Promote, archive, and ask about near-repeats. Or, with `judge`, look for outdated notes."""
@@ -328,6 +344,10 @@ class MemoryStore:
     def hook(self, request: inputs.HookEvent) -> records.Briefing:
         """What to tell an agent at a conversation's start, at a prompt or at a turn's end."""
         return self._hooks.answer(request)
+
+    def preview(self, request: inputs.FindPreview) -> records.Preview:
+        """What the hooks would tell an agent at the start, or at a prompt. It changes nothing."""
+        return preview.preview(self._reader, self._hooks, request)
 
     def export(self, request: inputs.Export) -> Generator[bytes, None, None]:
         """The whole store, as it stands now, in chunks."""

@@ -25,6 +25,12 @@ class Immutable(HMRError):
     code = "immutable"
 
 
+class Conflict(HMRError):
+    """What the caller saw has since changed."""
+
+    code = "conflict"
+
+
 class IndexMismatch(HMRError):
     code = "index_mismatch"
 

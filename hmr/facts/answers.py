@@ -15,6 +15,7 @@ def settle(ledger: Ledger, question: QuestionRow, resolution: Resolution) -> Non
     if question.resolution:
         raise BadInput(f"resolution: this question is already closed ({question.resolution}).")
     links = [link for link in claims.links_of(ledger.db, question.new) if link.pending and link.old == question.old]
+    opponent = ledger.timeline().opponent(question)
     waiting = _close(ledger, question, resolution)
     if resolution != "replace":
         verdicts.take_back(ledger, question.old, question.new)
@@ -24,6 +25,8 @@ def settle(ledger: Ledger, question: QuestionRow, resolution: Resolution) -> Non
         for link in links or [chosen]:
             ledger.add(link._replace(pending=False))
     {"replace": _replace, "keep_old": _keep_old, "keep_both": _keep_both}[resolution](ledger, question, waiting)
+    if resolution == "replace":
+        ledger.hand_on_protection(memories.get(ledger.db, opponent), memories.get(ledger.db, question.new))
 
 
 def withdraw(ledger: Ledger, question: QuestionRow) -> None:
@@ -50,14 +53,11 @@ def _close(ledger: Ledger, question: QuestionRow, resolution: str) -> list[Claim
 
 
 def _replace(ledger: Ledger, question: QuestionRow, waiting: list[Claim]) -> None:
-    old, new = memories.get(ledger.db, question.old), memories.get(ledger.db, question.new)
     for claim in waiting:
         if question.claim:
             ledger.accept(claim, ledger.slot(claim.slot).effect_of(claim))
         else:
             ledger.admit(claim)
-    if old.tier == "core" and not new.immutable:
-        ledger.revise_memory(new, tier="core")
 
 
 def _keep_old(ledger: Ledger, question: QuestionRow, waiting: list[Claim]) -> None:

@@ -120,6 +120,11 @@ class Ledger:
             questions.add(self.db, "guarded", old.key, new.key, None, self.now)
         return not pending
 
+    def hand_on_protection(self, old: MemoryRow, new: MemoryRow) -> None:
+        """What replaces a core or immutable memory is so too."""
+        if not new.immutable:
+            self.revise_memory(new, tier="core" if old.tier == "core" else new.tier, immutable=old.immutable)
+
     def add(self, record: Claim | Link, *, effect: Effect | None = None, known_from: int | None = None) -> None:
         known_from = self.now if known_from is None else known_from
         if isinstance(record, Link):

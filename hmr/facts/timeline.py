@@ -284,26 +284,36 @@ class Timeline:
 
     def questions_about(self, keys: Iterable[int]) -> list[Question]:
         """The newest few that are open."""
-        found = filter(self._is_open, reversed(questions.about(self.db, keys, self.known_at)))
-        return list(map(self._worded, islice(found, MOST_QUESTIONS)))
+        found = filter(self.is_open, reversed(questions.about(self.db, keys, self.known_at)))
+        return list(map(self.worded, islice(found, MOST_QUESTIONS)))
 
     def open_questions(self, project: str | None) -> Iterator[Question]:
         """Newest first."""
         for question in reversed(questions.unsettled(self.db)):
-            if in_scope(self.row(question.new).project, project) and self._is_open(question):
-                yield self._worded(question)
+            if in_scope(self.row(question.new).project, project) and self.is_open(question):
+                yield self.worded(question)
 
     def _trim(self) -> None:
         if len(self._rows) + len(self._records) + len(self._labels) > MOST_CACHED:
             self.forget()
 
-    def _is_open(self, question: QuestionRow) -> bool:
+    def is_open(self, question: QuestionRow) -> bool:
         """A doubt lapses once either of its memories no longer holds."""
         pair = (question.old, question.new)
         return question.kind == "guarded" or all(self.standing(self.row(key)).status == "current" for key in pair)
 
-    def _worded(self, question: QuestionRow) -> Question:
-        old, new = self.row(question.old), self.row(question.new)
+    def opponent(self, question: QuestionRow) -> int:
+        """The memory that a waiting value would displace now. Another answer may have replaced the one asked about."""
+        for claim in self._records_of(question.new)[0]:
+            if claim.id == question.claim and claim.state == "pending":
+                rivals = [each.memory for each in self.slot(claim.slot).effect_of(claim).shortened]
+                guards = [key for key in rivals if key != question.new and self.row(key).guarded]
+                if guards and question.old not in rivals:
+                    return guards[-1]
+        return question.old
+
+    def worded(self, question: QuestionRow) -> Question:
+        old, new = self.row(self.opponent(question)), self.row(question.new)
         old_words, new_words, period = old.content, new.content, ""
         for claim in self._records_of(new.key)[0]:
             if claim.id == question.claim:

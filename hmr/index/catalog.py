@@ -179,6 +179,13 @@ class Catalog:
             other._fill(name, keys, [row[name] for row in rows])
         return other
 
+    def within(self, wanted: Mask) -> Self:
+        """A copy in which the other passages were never known, so that no selection has them."""
+        other = copy.copy(self)
+        other._columns = self._columns | {"known_to": np.where(wanted, self["known_to"], -FOREVER)}
+        other._tagged, other._tag_lists_read = defaultdict(list), 1
+        return other
+
     def state(self) -> dict[str, Any]:
         """Labels are numbered afresh, which leaves out those of erased memories."""
         state: dict[str, Any] = {**self._columns, "size": self.size}

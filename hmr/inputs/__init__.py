@@ -3,4 +3,5 @@
 from hmr.inputs.agents import *
 from hmr.inputs.fields import *
 from hmr.inputs.memories import *
+from hmr.inputs.review import *
 from hmr.inputs.upkeep import *

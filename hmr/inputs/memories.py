@@ -94,6 +94,7 @@ class Patch(Described):
 
     content: Text | None = None
     archived: bool = False
+    if_unchanged_since: Time | None = None
     facts: list[StatedFact] = Field(default=[], max_length=MAX_BATCH, fail_fast=True)
 
     @model_validator(mode="before")
@@ -157,10 +158,16 @@ class Recall(Filters):
         return cls(query=request) if isinstance(request, str) else request
 
 
-class ListMemories(Filters):
+class MemoryFilters(Filters):
+    project_only: bool = False
+    import_id: Label = None
     pinned: bool | None = None
     tier: Tier | None = None
     status: Status | None = None
+
+
+class ListMemories(MemoryFilters):
+    links: bool = False
     limit: Limit = 50
     cursor: Label = None
 

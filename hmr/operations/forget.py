@@ -12,7 +12,7 @@ from hmr.inputs import Forget, UndoImport
 from hmr.operations.erase import clear_traces, erase_everywhere, erase_from_backups
 from hmr.operations.pipeline import Pipeline, glimpse
 from hmr.operations.sync import take_back_edits
-from hmr.records import Forgotten, UndoneImport
+from hmr.records import Forgotten, Related, UndoneImport
 from hmr.store import imports, memories, passages, repositories, states
 from hmr.store.database import Database
 from hmr.store.memories import MemoryRow
@@ -31,7 +31,7 @@ def forget(reader: Reader, writer: Writer, give_way: Callable[[], None], request
         db, locked = timeline.db, set(memories.immutable(timeline.db))
         matched = _matching(timeline, request)
         keys, tasks = [key for key in matched if key not in locked], _matching_tasks(db, request)
-        samples = [glimpse(timeline.row(key)) for key in keys[:: max(1, len(keys) // SAMPLES)][:SAMPLES]]
+        samples = samples_of(timeline, keys)
     reply = Forgotten(
         erased=request.confirm, memories=len(keys), states=len(tasks), spared=len(matched) - len(keys), samples=samples
     )
@@ -40,8 +40,19 @@ def forget(reader: Reader, writer: Writer, give_way: Callable[[], None], request
     if request.at_most is not None and len(keys) + len(tasks) > request.at_most:
         raise BadInput(f"at_most: {len(keys) + len(tasks):,} match now. Nothing was erased. Look at them again.")
     reply.samples = []
-    reply.memories, reply.warnings = _erase(writer, give_way, keys, tasks, lambda _, row: bool(row.immutable))
+    reply.memories, reply.warnings = erase_mutable(writer, give_way, keys, tasks)
     return reply
+
+
+def erase_mutable(
+    writer: Writer, give_way: Callable[[], None], keys: list[int], tasks: list[str]
+) -> tuple[int, list[str]]:
+    return _erase(writer, give_way, keys, tasks, lambda _, row: bool(row.immutable))
+
+
+def samples_of(timeline: Timeline, keys: list[int]) -> list[Related]:
+    spread = keys[:: max(1, len(keys) // SAMPLES)][:SAMPLES]
+    return [glimpse(timeline.row(key)) for key in spread if memories.exists(timeline.db, key)]
 
 
 def undo_import(reader: Reader, pipeline: Pipeline, request: UndoImport) -> UndoneImport:

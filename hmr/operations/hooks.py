@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 
 from hmr.errors import DiskFull, HMRError, IndexMismatch, Unavailable
 from hmr.index.search_index import SearchIndex
@@ -41,6 +42,8 @@ MOST_SESSIONS = 200
 MOST_GIVEN = 1_000
 MOST_PRIVATE_WORDS = 1_000
 
+# A recall that names a time counts towards no promotion, and this time leaves nothing out.
+_EVERYTHING_KNOWN = datetime(9000, 1, 1, tzinfo=UTC)
 _SCOPE = "The project here is {}. Save what is true only of it with about_this_project."
 _ASK_TO_SAVE = (
     "HMR: nothing from this work has been saved. Use memory_save for each decision, convention or trap that the next "
@@ -94,6 +97,14 @@ class Hooks:
         text, rows = steps[event.event](event, session) if event.event in steps else Brief("", [])
         return Briefing(text=text, memory_ids=[row.id for row in rows], warnings=event.notices())
 
+    def rehearse(self, project: str | None, prompt: str | None) -> Brief:
+        """What a new conversation would be told at its start, or at this prompt. Nothing is saved or noted."""
+        session = Session(self._reader.clock.now())
+        if prompt is None:
+            return self._start(HookEvent(event="start", project=project), session)
+        lines, rows = self._bearing_on(prompt, project, session, known_at=_EVERYTHING_KNOWN)
+        return Brief(framed(lines), rows)
+
     def _session(self, session_id: str) -> Session:
         with self._lock:
             session = self._sessions.pop(session_id, None) or Session(self._reader.clock.now())
@@ -120,17 +131,25 @@ class Hooks:
         session.private_words = frozenset([*hidden, *session.private_words][:MOST_PRIVATE_WORDS])
         told = [self._remember(text, event, session) for text in dictated(prompt)]
         lines, rows = Brief("", [])
-        if len(prompt.encode()) >= SHORTEST_PROMPT_BYTES:
-            with suppress(IndexMismatch):  # `/health` and the tools report it.
-                lines, rows = self._bearing_on(prompt, event.project, session)
+        with suppress(IndexMismatch):  # `/health` and the tools report it.
+            lines, rows = self._bearing_on(prompt, event.project, session)
         self._capture(prompt, "user", event)
         return Brief("\n".join(filter(None, [*told, framed(lines)])), rows)
 
-    def _bearing_on(self, prompt: str, project: str | None, session: Session) -> Brief:
+    def _bearing_on(
+        self, prompt: str, project: str | None, session: Session, known_at: datetime | None = None
+    ) -> Brief:
+        if len(prompt.encode()) < SHORTEST_PROMPT_BYTES:
+            return Brief("", [])
         if len(prompt) > 2 * PROMPT_END_CHARS:
             prompt = f"{prompt[:PROMPT_END_CHARS]} {prompt[-PROMPT_END_CHARS:]}"
         request = Recall(
-            query=prompt, project=project, top_k=MOST_MEMORIES, max_chars=MEMORY_CHARS, without_tag=CAPTURED
+            query=prompt,
+            project=project,
+            top_k=MOST_MEMORIES,
+            max_chars=MEMORY_CHARS,
+            without_tag=CAPTURED,
+            known_at=known_at,
         )
         found = self._searcher.find(request, "prompt")
         rows = self._not_yet_given([found.rows[hit.id] for hit in found.reply.memories], session)

@@ -189,6 +189,7 @@ def _packed(
         if request.explain:
             shares = {name: round(float(row[result.place]), 3) for name, row in ranked.shares.items()}
             fields["explain"] = {name: share for name, share in shares.items() if share}
+            fields["placed"] = result.placed
             if link := ranked.links.get(int(ranked.keys[result.place])):
                 fields["via"] = Via(memory_id=timeline.row(int(catalog["memory"][link.bridge])).id, name=link.name)
         hits.append(

@@ -251,10 +251,12 @@ def _say_again(ledger: Ledger, original: MemoryRow, row: MemoryRow, request: Ing
         for question in questions.about(ledger.db, [original.key]):
             if question.new == original.key and not memories.get(ledger.db, question.old).immutable:
                 answers.settle(ledger, question, "replace")
+    # That another agent says it too is nothing to warn of.
+    described = request.model_fields_set - ({"metadata"} if set(request.metadata) == {"agent"} else set())
     differing = [
         name
         for name, column in _DESCRIPTIONS.items()
-        if name in request.model_fields_set and getattr(original, column) != getattr(row, column)
+        if name in described and getattr(original, column) != getattr(row, column)
     ]
     if not differing:
         return []

@@ -91,6 +91,10 @@ class Edited(Warned, Memory):
     questions_to_consider: list[Question] = []
 
 
+class Ruled(Edited):
+    undo_id: str | None = None
+
+
 class Related(Record):
     """A glimpse of a memory. `content` is its opening."""
 
@@ -120,6 +124,13 @@ class Via(Record):
     name: str
 
 
+class Placed(Record):
+    """Why a hit is not where its own signals put it. `memory_id` is the memory whose place it took."""
+
+    reason: Literal["pinned", "successor", "newer"]
+    memory_id: str | None = None
+
+
 class Hit(Memory):
     """A recalled memory. `content` is the stored text from `start` to `end`."""
 
@@ -131,6 +142,7 @@ class Hit(Memory):
     """It stands for this many memories that say the same."""
     explain: dict[str, float] | None = when_set()
     via: Via | None = when_set()
+    placed: Placed | None = when_set()
 
 
 class Recalled(Warned):
@@ -150,9 +162,21 @@ class Answer(Warned):
     questions_to_consider: list[Question]
 
 
+class Links(Record):
+    """The memories beside one. Each has its text cut short, and no facts."""
+
+    successor: Memory | None
+    replaced: list[Memory]
+    restatements: list[Memory]
+    first_said: str
+    """An id that all its restatements share."""
+    times_said: int
+
+
 class Page(Warned):
     memories: list[Memory]
     next_cursor: str | None
+    links: dict[str, Links] | None = when_set()
 
 
 class Versions(Record):
@@ -217,6 +241,8 @@ class Questions(Warned):
 
 class Settled(Warned):
     memories: list[Memory]
+    outcome: str = ""
+    undo_id: str | None = None
 
 
 class Briefing(Warned):

@@ -8,6 +8,7 @@ import numpy as np
 
 from hmr.facts.timeline import Standing, Timeline
 from hmr.inputs import Recall
+from hmr.records import Placed
 from hmr.search.evidence import Evidence
 from hmr.search.ranking import Ranked
 from hmr.search.selection import Selection
@@ -28,6 +29,7 @@ class Result:
     """The position among the ranked passages that earned it its score."""
     score: float
     relevant: bool
+    placed: Placed | None = None
 
 
 def choose(
@@ -63,6 +65,8 @@ def choose(
     chosen = sorted(current.values(), key=lambda result: not (result.row.pinned and result.relevant))
     # A pin that moves up takes the score of its new place, so that scores still fall down the list.
     for at in reversed(range(len(chosen) - 1)):
+        if chosen[at].row.pinned and any(other.place < chosen[at].place for other in chosen[at + 1 :]):
+            chosen[at].placed = Placed(reason="pinned")
         chosen[at].score = max(chosen[at].score, chosen[at + 1].score)
     return chosen[:top_k], list(faded.values())[: request.top_k]
 
@@ -87,6 +91,7 @@ def successors_first(results: list[Result], selection: Selection, timeline: Time
             found = own.get(place) or _in_place_of(result, newer, timeline.standing(newer), selection)
             if place in line or not found:
                 break
+            found = replace(found, placed=Placed(reason="successor", memory_id=newest.row.id))
             line[place] = newest = replace(found, score=result.score, relevant=result.relevant or found.relevant)
         for place in reversed(line):
             placed.setdefault(place, line[place])
@@ -104,7 +109,8 @@ def _in_place_of(old: Result, row: MemoryRow, standing: Standing, selection: Sel
     """None if the filters hide it."""
     passages = selection.catalog.passages_of([row.key])
     passages = passages[selection.holding[passages]]
-    return replace(old, row=row, standing=standing, passage=int(passages[0])) if len(passages) else None
+    placed = Placed(reason="successor", memory_id=old.row.id)
+    return replace(old, row=row, standing=standing, passage=int(passages[0]), placed=placed) if len(passages) else None
 
 
 LEADING = 5
@@ -138,6 +144,7 @@ def newer_first(results: list[Result], evidence: Evidence) -> None:
             continue
         if words[at] >= words[0] - leeway.fewer_words and meanings[at] >= meanings[0] - leeway.less_meaning:
             scores = [each.score for each in leading]
+            result.placed = Placed(reason="newer", memory_id=leading[0].row.id)
             results.insert(0, results.pop(at))
             for each, score in zip(results, scores, strict=False):
                 each.score = score

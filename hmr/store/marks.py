@@ -1,5 +1,6 @@
 """Marks on memories that still hold: outdated by a later one, restated by one, or confirmed by the user."""
 
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from hmr.store.claims import NOW
@@ -19,6 +20,11 @@ class Mark(NamedTuple):
     known_from: int
 
 
+_COLUMNS = ", ".join(Mark._fields)
+_UNASKED = f"""kind = 'outdated' AND known_to = {FOREVER} AND NOT EXISTS (
+    SELECT 1 FROM questions WHERE old = m.memory AND new = m.by AND resolution IS NOT 'withdrawn')"""
+
+
 def add(db: Database, kind: Kind, memory: int, by: int | None, known_from: int, known_to: int = FOREVER) -> bool:
     """False if nothing changed. One that an earlier export brought is closed, if it has been closed since."""
     fields = {"kind": kind, "memory": memory, "by": by, "known_from": known_from, "known_to": known_to}
@@ -34,8 +40,21 @@ def close(db: Database, mark: Mark, now: int) -> None:
 
 def of_memory(db: Database, memory: int, known_at: int = NOW) -> list[Mark]:
     """At either end of it, oldest first."""
-    sql = f"SELECT {', '.join(Mark._fields)} FROM marks WHERE (memory = :key OR by = :key) AND {_KNOWN} ORDER BY key"
+    sql = f"SELECT {_COLUMNS} FROM marks WHERE (memory = :key OR by = :key) AND {_KNOWN} ORDER BY key"
     return [Mark(*row) for row in db.rows(sql, {"key": memory, "known": known_at})]
+
+
+def unasked_outdated(db: Database, now: int) -> Iterator[Mark]:
+    """The judge's likely changes to memories that hold, where no question was put. Newest first."""
+    sql = f"""SELECT {_COLUMNS} FROM marks m WHERE {_UNASKED} AND EXISTS (
+                  SELECT 1 FROM standings s WHERE s.memory = m.memory AND listed AND holds_to > ?
+              ) ORDER BY key DESC"""
+    return (Mark(*row) for row in db.rows(sql, [now]))
+
+
+def open_outdated(db: Database, key: int) -> Mark | None:
+    sql = f"SELECT {_COLUMNS} FROM marks m WHERE key = ? AND {_UNASKED}"
+    return next((Mark(*row) for row in db.rows(sql, [key])), None)
 
 
 def confirmed_at(db: Database, memory: int) -> int:

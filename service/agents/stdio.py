@@ -20,6 +20,7 @@ from service.installation import load_settings
 # Codex gives up on a tool after 60 seconds.
 CALL_SECONDS = 50
 START_SECONDS = 30
+AGENT_CHARS = 80
 LISTING = Path(__file__).with_name("tools.json")
 HANDSHAKE_VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 # From this version on there is no handshake, and each request names its version.
@@ -34,6 +35,8 @@ class StartingConnection:
     def __init__(self) -> None:
         self._connection = Connection(timeout=CALL_SECONDS)
         self._starting = threading.Lock()
+        self.agent: str | None = None
+        """What the host calls itself."""
 
     def call(self, method: str, path: str, fields: Json | None = None, id: str = "") -> Json:
         try:
@@ -85,6 +88,9 @@ def _respond(message: Json, connection: StartingConnection) -> None:
     try:
         params = dict(message.get("params") or {})
         version = dict(params.get("_meta") or {}).get(f"{_META}protocolVersion")
+        host = params.get("clientInfo") or dict(params.get("_meta") or {}).get(f"{_META}clientInfo")
+        if isinstance(host, dict) and isinstance(host.get("name"), str):
+            connection.agent = host["name"][:AGENT_CHARS]
         if version and version not in STATELESS_VERSIONS:
             versions = {"supported": STATELESS_VERSIONS, "requested": version}
             raise Refusal({"code": -32022, "message": "Unsupported protocol version", "data": versions})
@@ -123,18 +129,21 @@ def _call(connection: StartingConnection, name: str, arguments: Json) -> Json:
     from mcp.server.mcpserver.exceptions import ToolError
 
     try:
-        text, failed = anyio.run(_server(connection).call_tool, name, arguments).content[0].text, False
+        text, failed = (
+            anyio.run(_server(connection, connection.agent).call_tool, name, arguments).content[0].text,
+            False,
+        )
     except ToolError as error:
         text, failed = str(error), True
     return {"content": [{"type": "text", "text": text}], "isError": failed}
 
 
 @cache
-def _server(connection: StartingConnection) -> Any:
+def _server(connection: StartingConnection, agent: str | None) -> Any:
     from hmr.repository import project_of
     from service.agents.tools import make_server
 
-    return make_server(connection, lambda: project_of(Path(), connection.call).name)
+    return make_server(connection, lambda: project_of(Path(), connection.call).name, agent)
 
 
 def _send(message: Json) -> None:

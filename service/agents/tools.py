@@ -63,11 +63,12 @@ class Fact(TypedDict):
 
 
 class Tools:
-    """`here` gives the project of the folder that the server was started in."""
+    """`here` gives the project of the folder that the server was started in, and `agent` the host's name."""
 
-    def __init__(self, backend: Backend, here: Callable[[], str | None]) -> None:
+    def __init__(self, backend: Backend, here: Callable[[], str | None], agent: str | None) -> None:
         self._backend = backend
         self._here = here
+        self._signature = {"agent": agent} if agent else None
 
     def memory_save(
         self,
@@ -91,7 +92,8 @@ class Tools:
             raise ToolError("This server isn't in a repository, so name the project in `project`.")
         described = {"namespace": namespace, "tier": tier, "memory_type": memory_type, "tags": tags, "pinned": pinned}
         placed = {"occurred_at": occurred_at, "supersedes": supersedes, "project": project, "trusted": trusted}
-        return _text(compact.saved(self._call("POST /ingest", content=content, facts=facts, **described, **placed)))
+        said = {"content": content, "facts": facts, "metadata": self._signature}
+        return _text(compact.saved(self._call("POST /ingest", **said, **described, **placed)))
 
     def memory_update(
         self,
@@ -160,7 +162,8 @@ class Tools:
 
     def memory_pin(self, id: str, pinned: bool = True) -> str:
         """Pin or unpin a memory. A pin is in every briefing, and comes first when relevant."""
-        return _text({"id": id, "pinned": self._call("PATCH /memories/{id}", id, pinned=pinned)["pinned"]})
+        reply = self._call("PATCH /memories/{id}", id, pinned=pinned)
+        return _text({"id": id, "pinned": reply["pinned"]} | compact.only(reply, "warnings"))
 
     def memory_forget(self, id: str) -> str:
         """Erase a memory or a task for good. Only when the user asks; for a change, save the new value instead."""
@@ -170,7 +173,8 @@ class Tools:
     def memory_settle(self, id: str, resolution: Literal["replace", "keep_old", "keep_both"]) -> str:
         """Record the user's answer to a question."""
         settled = self._call("POST /questions/{id}", id, resolution=resolution)
-        return _text({"memories": [compact.memory(each) for each in settled["memories"]]})
+        pair = [compact.memory(each) for each in settled["memories"]]
+        return _text({"memories": pair} | compact.only(settled, "outcome", "warnings"))
 
     def memory_save_state(
         self,
@@ -229,9 +233,9 @@ def _as_tool_error() -> Iterator[None]:
         raise ToolError(f"{error}{_REMEDIES.get(error.code, '')}") from None
 
 
-def make_server(backend: Backend, here: Callable[[], str | None] = lambda: None) -> MCPServer:
+def make_server(backend: Backend, here: Callable[[], str | None] = lambda: None, agent: str | None = None) -> MCPServer:
     server = MCPServer(name="hmr", instructions=INSTRUCTIONS, version=__version__, log_level=None)
-    tools = Tools(backend, here)
+    tools = Tools(backend, here, agent)
     for tool, annotations in (
         (tools.memory_save, _ADDS),
         (tools.memory_update, _SETS),

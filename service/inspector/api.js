@@ -37,6 +37,7 @@ async function exchange(path, options) {
     return { status: response.status, reply: await response.json() };
   } catch (error) {
     if (error.name === "AbortError") throw error;
+    dispatchEvent(new Event("unreachable"));
     throw new Refusal({ code: "unreachable", detail: "The daemon isn’t answering. Start it with “hmr serve”." });
   }
 }

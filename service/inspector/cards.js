@@ -17,10 +17,10 @@ export const marks = (memory) => [
 ];
 
 /** Attributes for whatever opens a memory. `j` and `k` step through these. */
-export function opener(memory, fact = "") {
+export function opener(memory, fact = "", within = "") {
   const item = `${memory}/${fact}`;
   const isOpen = item === `${place.memory}/${place.fact}`;
-  return { ...linkTo({ memory, fact }), "data-item": item, "data-key": item, "aria-current": isOpen && "true" };
+  return { ...linkTo({ memory, fact }), "data-item": item, "data-key": within + item, "aria-current": isOpen && "true" };
 }
 
 /** The title or summary that its writer gave, or null where the daemon filled in the opening words. */
@@ -31,12 +31,29 @@ export function ownWords(memory, field) {
   return filledIn ? null : text;
 }
 
-export function card(memory, ...extras) {
+/** The headings above an imported line. Under "Never", a line means the opposite. */
+export const context = (memory) => memory.context && h("span", { class: "context", dir: "auto" }, memory.context);
+
+export const quotation = (memory, limit = 240) =>
+  h("blockquote", { class: "said", dir: "auto" }, context(memory), clip(memory.content, limit));
+
+/** Another memory in a line of its own, such as the one that this replaced. */
+export const linked = (relation, memory, control) => h("div", { class: "linked" },
+  h("span", { class: "meta" }, relation),
+  h("a", { ...linkTo({ memory: memory.id, fact: "" }), dir: "auto" }, context(memory), clip(memory.content, 200)),
+  control);
+
+export const successorOf = (memory, { successor }) =>
+  successor && linked(memory.status === "current" ? "Newer" : "Replaced by", successor);
+
+export function card(memory, { before, after } = {}) {
   const title = ownWords(memory, "title");
   const labels = [memory.project, memory.namespace, memory.speaker].filter(Boolean);
   const over = ["superseded", "ended", "archived"].includes(memory.status);
-  return h("li", { class: over ? "card over" : "card" },
+  return h("li", { class: over ? "card over" : "card", "data-row": true },
+    before,
     h("a", opener(memory.id),
+      context(memory),
       title && h("strong", { dir: "auto" }, clip(title, 200)),
       citedText(memory.content, [], { offset: memory.start ?? 0, limit: SHOWN, cut: memory.truncated }),
       h("span", { class: "meta" },
@@ -48,8 +65,5 @@ export function card(memory, ...extras) {
           h("time", { datetime: memory.occurred_at }, date(memory.occurred_at)),
           labels.map((label) => h("span", null, words(clip(label, 40)))),
           memory.superseded_reason && h("span", null, words(memory.superseded_reason))))),
-    extras);
+    after);
 }
-
-export const cardList = (label, memories) =>
-  h("ul", { class: "cards", "aria-label": label }, memories.map((memory) => card(memory)));

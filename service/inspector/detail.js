@@ -1,10 +1,10 @@
 // The pane that shows one memory whole: its cited words, facts, source and versions.
 
 import { get } from "./api.js";
-import { badge, marks, ownWords } from "./cards.js";
+import { badge, context, linked, marks, ownWords, successorOf } from "./cards.js";
 import { citedText } from "./cited.js";
+import { corrections } from "./corrections.js";
 import { button, byId, byKey, fill, h, notices, pairs, words } from "./dom.js";
-import { actions } from "./editing.js";
 import { TIERS, capital, clip, date, endOf, moment, period, spaced } from "./format.js";
 import { go, linkTo, place, watch } from "./place.js";
 import { Region } from "./region.js";
@@ -23,13 +23,13 @@ const writtenAt = (version) => Date.parse(version.edited_at ?? version.recorded_
 /** What was believed then cites the wording of then, so its offsets fit only that version. */
 async function read(signal) {
   const { memory: id, believed, day } = place;
-  const memory = await get(`/memories/${id}`, {}, signal);
-  if (!believed || writtenAt(memory) <= endOf(day)) return { memory, shown: memory };
+  const [memory, links] = await Promise.all(["", "/links"].map((part) => get(`/memories/${id}${part}`, {}, signal)));
+  if (!believed || writtenAt(memory) <= endOf(day)) return { memory, links, shown: memory };
   const then = date(endOf(day));
   const history = await get(`/memories/${id}/history`, {}, signal);
   const shown = history.versions.findLast((version) => writtenAt(version) <= endOf(day));
-  if (!shown) return { memory, shown: memory, remark: `On ${then} this had not been saved yet.` };
-  return { memory, shown, remark: `This is the version of ${then}. It has been edited since.` };
+  if (!shown) return { memory, links, shown: memory, remark: `On ${then} this had not been saved yet.` };
+  return { memory, links, shown, remark: `This is the version of ${then}. It has been edited since.` };
 }
 
 function text({ content, facts }) {
@@ -78,7 +78,9 @@ function source(memory) {
 
 const section = (title, ...body) => h("section", null, h("h3", null, title), body);
 
-function render({ memory, shown, remark }) {
+const dated = (other) => linked(date(other.occurred_at), other);
+
+function render({ memory, links, shown, remark }) {
   const title = ownWords(shown, "title");
   // One memory is only ever read as of now, so beside another date its status says so.
   const status = place.day ? `Now ${memory.status}` : capital(memory.status);
@@ -86,13 +88,13 @@ function render({ memory, shown, remark }) {
     h("div", { class: "meta" }, badge(status, memory.status), marks(memory)),
     notices(remark ? [remark] : []),
     title && h("p", { class: "title", dir: "auto" }, clip(title, 1000)),
+    context(shown),
     text(shown),
-    memory.superseded_by && h("p", { class: "successor" },
-      h("a", linkTo({ memory: memory.superseded_by, fact: "" }), "Replaced by a later memory"),
-      memory.superseded_reason && [": ", words(memory.superseded_reason)]),
-    memory.outdated_by && h("p", { class: "successor" },
-      h("a", linkTo({ memory: memory.outdated_by, fact: "" }), "May be outdated by a later memory")),
-    actions(memory),
+    successorOf(memory, links),
+    memory.superseded_reason && h("p", { class: "meta" }, words(`Why: ${memory.superseded_reason}`)),
+    corrections(memory),
+    links.replaced.length > 0 && section("What it replaced", links.replaced.map(dated)),
+    links.times_said > 1 && section(`Said ${links.times_said} times`, links.restatements.map(dated)),
     shown.facts.length > 0 && section("Facts it states", h("ul", { class: "facts" }, shown.facts.map(factRow))),
     section("Source", source(shown)),
     section("Versions", versions(memory)),

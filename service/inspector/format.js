@@ -4,9 +4,11 @@ export const DAY = 86_400_000;
 
 const dates = new Intl.DateTimeFormat(undefined, { day: "numeric", month: "short", year: "numeric" });
 const moments = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+const times = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
 
 export const date = (time) => dates.format(new Date(time));
 export const moment = (time) => moments.format(new Date(time));
+export const timeOfDay = (time) => times.format(new Date(time));
 export const number = (value) => value.toLocaleString();
 export const count = (value, one, many = `${one}s`) => `${number(value)} ${value === 1 ? one : many}`;
 export const spaced = (name) => name.replaceAll("_", " ");
@@ -21,7 +23,8 @@ export function dayOf(time) {
   return parts.map((part, at) => String(part).padStart(at ? 2 : 4, "0")).join("-");
 }
 
-/** The daemon reads a bare day in `as_of` and `known_at` as its last moment. */
+// The daemon would read a bare day in its own time zone. Dates are shown in the browser's, so it is sent moments.
+export const startOf = (day) => (day ? new Date(`${day}T00:00`).toISOString() : null);
 export const endOf = (day) => new Date(`${day}T23:59:59.999`).getTime();
 
 export function period({ valid_from, valid_to }) {

@@ -3,13 +3,14 @@
 
 import { dayOf, endOf } from "./format.js";
 
-const NAMES = ["view", "project", "day", "believed", "memory", "fact"];
+const NAMES = ["view", "project", "own", "import", "day", "believed", "memory", "fact"];
 const listeners = [];
 
 function read() {
   const fields = new URLSearchParams(location.hash.slice(1));
   const found = Object.fromEntries(NAMES.map((name) => [name, fields.get(name) ?? ""]));
   if (dayOf(endOf(found.day)) !== found.day) found.day = "";
+  if (!found.project) found.own = "";
   if (!found.day) found.believed = "";
   if (!/^\w+$/.test(found.memory)) found.memory = "";
   return found;
@@ -42,11 +43,14 @@ export const watch = (names, listener) => listeners.push([names, listener]);
 
 export const storeChanged = () => tell(["store"]);
 
-export const viewpoint = () => ({
-  project: place.project || null,
-  as_of: place.day || null,
-  known_at: place.believed ? place.day : null,
-});
+export function viewpoint() {
+  const asOf = place.day ? new Date(endOf(place.day)).toISOString() : null;
+  return { project: place.project || null, as_of: asOf, known_at: place.believed ? asOf : null };
+}
+
+// A recall counts towards promoting a short-term memory unless it names a time, and looking should change nothing.
+// Knowing everything, the daemon takes `as_of` to be its own now.
+export const EVERYTHING_KNOWN = "9000";
 
 function follow() {
   const next = read();

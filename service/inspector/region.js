@@ -4,6 +4,8 @@ import { Refusal } from "./api.js";
 import { button, fill, h } from "./dom.js";
 import { reindex } from "./writes.js";
 
+const SLICE = 25;
+
 /** Runs tasks so that only the newest counts: an older one is aborted, and its result dropped. */
 export function newestOnly() {
   let running;
@@ -23,10 +25,13 @@ export function newestOnly() {
 
 export class Region {
   element = h("div", { class: "region" });
+  /** Whether a reply is on show, with no newer one awaited. */
+  showing = false;
   #run = newestOnly();
 
   /** What is on show stays, dimmed, until the reply comes, so that moving the date doesn't flicker. */
   load(task, render) {
+    this.showing = false;
     this.element.setAttribute("aria-busy", "true");
     if (!this.element.hasChildNodes()) fill(this.element, h("p", { class: "loading" }, "Loading…"));
     const show = (...children) => {
@@ -34,7 +39,15 @@ export class Region {
       fill(this.element, children);
     };
     const retry = () => this.load(task, render);
-    return this.#run(task, (reply) => show(render(reply)), (error) => show(problem(error, retry)));
+    const answered = (reply) => {
+      show(render(reply));
+      this.showing = true;
+    };
+    return this.#run(task, answered, (error) => show(problem(error, retry)));
+  }
+
+  clear() {
+    return this.load(async () => null, () => null);
   }
 }
 
@@ -59,8 +72,19 @@ export class Pager {
   #cursors = [];
   #query;
 
-  constructor(load) {
+  constructor(load, labels = ["Newer", "Older"]) {
     this.load = load;
+    this.labels = labels;
+  }
+
+  get atStart() {
+    return !this.#cursors.length;
+  }
+
+  /** For a list that came whole: the page to show, and its controls. */
+  slice(all, query = "") {
+    const { cursor: from = 0 } = this.paged({ query });
+    return [all.slice(from, from + SLICE), this.controls(from + SLICE < all.length && from + SLICE)];
   }
 
   /** Adds the cursor to a query. A changed query starts from the first page. */
@@ -82,8 +106,8 @@ export class Pager {
       pane.querySelector("[data-item]")?.focus({ preventScroll: true });
     };
     return h("nav", { class: "pager", "aria-label": "Pages" },
-      button("Newer", turn(cursors.slice(0, -1)), { disabled: !cursors.length }),
+      button(this.labels[0], turn(cursors.slice(0, -1)), { disabled: !cursors.length }),
       `Page ${cursors.length + 1}`,
-      button("Older", turn([...cursors, next]), { disabled: !next }));
+      button(this.labels[1], turn([...cursors, next]), { disabled: !next }));
   }
 }

@@ -1,7 +1,8 @@
 // Why a result ranked where it did. docs/ranking.md defines the signals.
 
-import { h } from "./dom.js";
-import { spaced } from "./format.js";
+import { h, words } from "./dom.js";
+import { clip, spaced } from "./format.js";
+import { linkTo } from "./place.js";
 
 // Signals with the same words share a bar: `alone_meaning` is only more weight on `meaning`.
 const WORDS = {
@@ -9,6 +10,18 @@ const WORDS = {
   alone_meaning: "Close in meaning",
   keywords: "Matches the keywords",
   alone_keywords: "Matches the keywords",
+  stands_out: "Closer in meaning than the rest",
+  generic: "Resembles any request of this kind",
+  linked: "Shares a name with a good match",
+  linked_gap: "Shares a name with a good match",
+  own_project: "Belongs to this project",
+  some_project: "Belongs to one project only",
+  same_project: "In the project of the best matches",
+  has_date: "Is tied to a date",
+  is_preference: "Reads as a preference",
+  is_event: "Reads as an event",
+  is_fact: "Reads as a plain fact",
+  new_words: "Brings the query’s words into the talk",
   typical: "Resembles most memories",
   theme: "On the theme of the best matches",
   coverage: "Share of the query’s words",
@@ -35,9 +48,16 @@ const WORDS = {
   reranker: "The reranker’s reading",
 };
 
-function shares({ explain }) {
+const PLACED = {
+  pinned: () => "It is pinned and bears on the query, so it goes first.",
+  successor: (other) => ["It stands in for ", other("a memory that it replaced or outdated"), ", which matched."],
+  newer: (other) => ["It is newer than ", other("the best match"), " and says nearly the same, so it goes first."],
+};
+
+/** A hit that was placed by a rule has none: they aren't what put it there. */
+function shares({ explain, placed }) {
   const summed = new Map();
-  for (const [name, share] of Object.entries(explain ?? {})) {
+  for (const [name, share] of Object.entries((!placed && explain) || {})) {
     const label = WORDS[name] ?? spaced(name);
     summed.set(label, (summed.get(label) ?? 0) + share);
   }
@@ -57,6 +77,11 @@ export function explanation(hit, { least, width }, open) {
   const found = shares(hit);
   const verdict = hit.score > 0.8 ? "Clear hit" : hit.score < 0.4 ? "Probably unrelated" : "Related";
   const score = h("span", { class: "score", "--score": hit.score }, `${verdict}, ${hit.score.toFixed(2)}`);
+  const link = (id) => (text) => h("a", linkTo({ memory: id, fact: "" }), text);
+  const folded = (...body) => h("details", { class: "why", open },
+    h("summary", { "data-key": `why/${hit.id}` }, score, h("span", { class: "more" }, "Why it ranked here")),
+    body);
+  if (hit.placed) return folded(h("p", null, PLACED[hit.placed.reason](link(hit.placed.memory_id))));
   if (!found.length) return h("p", { class: "why" }, score);
   const rows = found.map(([label, share]) => {
     const extent = { "--from": (Math.min(share, 0) - least) / width, "--size": Math.abs(share) / width };
@@ -66,8 +91,9 @@ export function explanation(hit, { least, width }, open) {
       h("td", null, signed(share)));
   });
   const total = found.reduce((sum, [, share]) => sum + share, 0);
-  return h("details", { class: "why", open },
-    h("summary", { "data-key": `why/${hit.id}` }, score, h("span", { class: "more" }, "Why it ranked here")),
+  return folded(
+    hit.via && h("p", null,
+      "Reached through “", words(clip(hit.via.name, 60)), "”, which ", link(hit.via.memory_id)("a good match"), " names."),
     h("table", { "aria-label": "Signals" },
       h("tbody", null, rows),
       h("tfoot", null, h("tr", null, h("th", { scope: "row" }, "Total"), h("td"), h("td", null, signed(total))))));

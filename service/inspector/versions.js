@@ -2,10 +2,9 @@
 
 import { get } from "./api.js";
 import { h } from "./dom.js";
-import { clip, moment, spaced } from "./format.js";
+import { moment, spaced } from "./format.js";
 import { Region } from "./region.js";
 
-const MOST = 50;
 const COMPARED = [
   "content", "type", "tags", "confidence", "metadata", "namespace", "project", "source", "speaker", "session",
   "occurred_at", "tier", "pinned", "immutable", "trusted",
@@ -20,11 +19,11 @@ function changes(version, before) {
 }
 
 function render({ versions: all }) {
-  const rows = all.map((version, at) => [version, all[at - 1]]).slice(-MOST).reverse();
+  const rows = all.map((version, at) => [version, all[at - 1]]).reverse();
   return h("ol", { class: "versions" }, rows.map(([version, before]) =>
     h("li", null,
       h("span", { class: "meta" }, `${moment(version.edited_at ?? version.recorded_at)}: ${changes(version, before)}`),
-      version.content !== before?.content && h("p", { class: "said", dir: "auto" }, clip(version.content, 2000)))));
+      version.content !== before?.content && h("p", { class: "said", dir: "auto" }, version.content))));
 }
 
 export function versions({ id, edited_at }) {

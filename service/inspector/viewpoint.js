@@ -6,9 +6,10 @@ import { clip, dayOf } from "./format.js";
 import { go, place, watch } from "./place.js";
 import { newestOnly } from "./region.js";
 
-const [project, day, believed, now] = ["project", "day", "believed", "now"].map(byId);
+const [project, own, day, believed, now] = ["project", "own", "day", "believed", "now"].map(byId);
 const namespaceMenus = [];
 const runForLabels = newestOnly();
+const runForProjects = newestOnly();
 
 const choices = (all, labels) => [["", all], ...labels.map(({ name }) => [name, clip(name, 40)])];
 
@@ -18,13 +19,17 @@ export function offerNamespaces(menu) {
   return offer(menu, [["", "All"]]);
 }
 
-function loadLabels() {
-  const task = (signal) =>
-    Promise.all([get("/labels", {}, signal), place.project && get("/labels", { project: place.project }, signal)]);
-  // A refusal is left to the view, whose own request meets it too and has room to say so.
-  return runForLabels(task, ([all, inProject]) => {
-    offer(project, choices("All projects", all.projects), place.project);
-    for (const menu of namespaceMenus) offer(menu, choices("All", (inProject || all).namespaces));
+// A refusal is left to the view, whose own request meets it too and has room to say so.
+function loadNamespaces() {
+  return runForLabels((signal) => get("/labels", { project: place.project }, signal), ({ namespaces }) => {
+    for (const menu of namespaceMenus) offer(menu, choices("All", namespaces));
+  });
+}
+
+function loadProjects() {
+  return runForProjects((signal) => get("/projects", {}, signal), ({ projects }) => {
+    offer(project, choices("All projects", projects), place.project);
+    byId("projects").replaceChildren(...projects.map(({ name }) => new Option(name)));
   });
 }
 
@@ -32,6 +37,8 @@ function show() {
   const shown = place.day || dayOf(Date.now());
   if (day.value !== shown) day.value = shown; // Setting it again would interrupt typing.
   if (!place.day && [now, believed].includes(document.activeElement)) byId("main").focus();
+  own.checked = Boolean(place.own);
+  own.disabled = !place.project;
   believed.checked = Boolean(place.believed);
   believed.disabled = now.hidden = !place.day;
   document.body.classList.toggle("elsewhen", Boolean(place.day));
@@ -43,6 +50,7 @@ export const backToNow = () => go({ day: "", believed: "" }, { replace: true });
 export function startViewpoint() {
   offer(project, [["", "All projects"]]);
   project.addEventListener("change", () => go({ project: project.value }));
+  own.addEventListener("change", () => go({ own: own.checked ? "1" : "" }, { replace: true }));
   // A half-typed year such as 0020 is out of range, and so is passed over.
   day.addEventListener("change", () => day.value && day.validity.valid && go({ day: day.value }, { replace: true }));
   day.addEventListener("blur", () => {
@@ -51,8 +59,10 @@ export function startViewpoint() {
   });
   believed.addEventListener("change", () => go({ believed: believed.checked ? "1" : "" }, { replace: true }));
   now.addEventListener("click", backToNow);
-  watch(["project", "day", "believed"], show);
-  watch(["view", "project", "store"], loadLabels);
+  watch(["project", "own", "day", "believed"], show);
+  watch(["view", "project", "store"], loadNamespaces);
+  watch(["view", "store"], loadProjects);
   show();
-  loadLabels();
+  loadNamespaces();
+  loadProjects();
 }

@@ -27,6 +27,7 @@ STATUSES: dict[type[errors.HMRError], int] = {
     Forbidden: 403,
     errors.NotFound: 404,
     errors.IndexMismatch: 409,
+    errors.Conflict: 412,  # Not 409, which clients of the original take to mean "reindex".
     errors.TooLarge: 413,
     errors.BadInput: 422,
     errors.Immutable: 423,

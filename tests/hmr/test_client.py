@@ -27,7 +27,12 @@ def test_the_client_has_every_method_of_the_store(daemon):
     assert len(call("fact_history", inputs.FactHistory(key="current_city")).facts) == 2
     assert len(call("changes", inputs.FindChanges(since="2021")).changes) == 1
     assert call("replace", old.id, inputs.Replace(by=new.id, confirm=True)).superseded_by == new.id
+    assert call("links", old.id).successor.id == new.id
+    assert call("undo", inputs.UndoChange(undo_id=call("restore", old.id).undo_id)).undone
     assert call("restore", old.id).status == call("get", old.id).status == "current"
+    assert call("review", inputs.FindDoubts()).doubts == []
+    assert call("bulk", inputs.Bulk(action="pin", matching={"tier": "core"})).memories == 2
+    assert "Porto" in call("preview", inputs.FindPreview()).text
     assert call("edit", old.id, inputs.Patch(title=None, pinned=True)).title == old.content
     assert len(call("history", old.id).versions) == len(call("memories", inputs.ListMemories()).memories) == 2
     assert call("save_fact", inputs.SaveFact(key="desk", value="4", tier="short_term", valid_from="2020")).created

@@ -6,12 +6,15 @@ import { bytes, capital, number, spaced } from "../format.js";
 import { Region } from "../region.js";
 import { reindex } from "../writes.js";
 
+const SET_ASIDE = 5;
+
 const region = new Region();
-let answering = false;
 
 const counted = (counts) => Object.entries(counts).map(([name, value]) => [capital(spaced(name)), number(value)]);
 
 const panel = (title, ...body) => h("section", { class: "panel" }, h("h2", { class: "label" }, title), body);
+
+const model = (status) => status && `${capital(status.state)}. ${status.detail}`;
 
 function verdict({ status, synced }) {
   if (status === "degraded") return "Degraded";
@@ -23,11 +26,9 @@ function render(report) {
   const { fingerprint, encryption, reindex: progress } = report;
   const figures = [...counted(report.counts), ["On disk", bytes(report.disk_bytes)]];
   const bar = progress && h("progress", { value: progress.done, max: progress.total, "aria-label": "Rebuilt" });
-  const needsIndex = !progress && report.code === "index_mismatch";
-  answering = true;
   return [
     h("p", { class: "pulse verdict", "data-state": report.status }, verdict(report)),
-    notices(report.warning ? [report.warning] : []),
+    notices([report.warning, report.advice].filter(Boolean)),
     h("dl", { class: "figures" }, figures.map(([name, value]) =>
       h("div", null, h("dt", null, name), h("dd", null, value)))),
     h("div", { class: "panels" },
@@ -38,8 +39,11 @@ function render(report) {
           ...counted(report.index),
           ["Rebuilding", bar],
         ]),
-        needsIndex && button("Rebuild the index", reindex, { "data-key": "reindex" })),
-      panel("Background work", pairs(counted(report.background))),
+        !progress && button("Rebuild the index", reindex, { "data-key": "reindex" })),
+      panel("Models", pairs([["Judge", model(report.judge)], ["Reader", model(report.reader)]])),
+      panel("Background work",
+        pairs(counted(report.background)),
+        notices(report.set_aside.slice(0, SET_ASIDE).map(({ job, problem }) => `Set aside (${job}): ${problem}`))),
       panel("Daemon",
         pairs([
           ["Version", report.version],
@@ -51,7 +55,6 @@ function render(report) {
 }
 
 function load() {
-  answering = false;
   return region.load((signal) => get("/status", {}, signal), render);
 }
 
@@ -60,7 +63,7 @@ export const health = {
   uses: [],
   load,
   // After a refusal it waits to be asked, or a dismissed token dialog would keep coming back.
-  beat: () => answering && load(),
+  beat: () => region.showing && load(),
   element: h("div", { class: "view" },
     heading("Health", "The store, its index and the work that is left."),
     region.element),

@@ -2,7 +2,7 @@
 
 import { get } from "../api.js";
 import { Chart, chosenTime } from "../chart.js";
-import { byId, empty, h, heading, labelled, select } from "../dom.js";
+import { byId, empty, h, heading, labelled, searchBox, select } from "../dom.js";
 import { DAY } from "../format.js";
 import { go, place, viewpoint } from "../place.js";
 import { Pager, Region } from "../region.js";
@@ -10,23 +10,12 @@ import { rangeOver } from "../scale.js";
 import { offerNamespaces } from "../viewpoint.js";
 
 const PAGE = 25;
-const TYPING = 200;
 const SPANS = [["", "All time"], ["1826", "Five years"], ["365", "A year"], ["91", "A quarter"], ["14", "Two weeks"]];
 
 const region = new Region();
 const chart = new Chart(region.element);
 const pager = new Pager(load);
-let typing;
-const contains = h("input", {
-  type: "search",
-  placeholder: "Filter by name or value",
-  "aria-label": "Filter by name or value",
-  autocomplete: "off",
-  oninput: () => {
-    clearTimeout(typing);
-    typing = setTimeout(load, TYPING);
-  },
-});
+const contains = searchBox("Filter by name or value", load);
 const namespace = offerNamespaces(select([], load));
 const span = select(SPANS, load);
 let kept = {};
