@@ -124,6 +124,9 @@ class Client:
     def preview(self, request: inputs.FindPreview) -> records.Preview:
         return self._call(records.Preview, "POST /preview", request)
 
+    def activity(self, request: inputs.FindActivity) -> records.Activity:
+        return self._call(records.Activity, "GET /activity", request)
+
     def review(self, request: inputs.FindDoubts) -> records.Doubts:
         return self._call(records.Doubts, "GET /review", request)
 

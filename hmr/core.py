@@ -21,7 +21,21 @@ from hmr.models.choice import choose_embedder
 from hmr.models.embedder import Embedder
 from hmr.models.network import READER
 from hmr.models.on_demand import OnDemand
-from hmr.operations import browse, consolidate, edit, erase, export, forget, preview, projects, review, save, sync, tasks
+from hmr.operations import (
+    activity,
+    browse,
+    consolidate,
+    edit,
+    erase,
+    export,
+    forget,
+    preview,
+    projects,
+    review,
+    save,
+    sync,
+    tasks,
+)
 from hmr.operations.answer import Answerer
 from hmr.operations.backup import Backups
 from hmr.operations.bulk import BulkEditor
@@ -197,6 +211,11 @@ class MemoryStore:
         """List memories, newest first."""
         with self._reader.view(request) as timeline:
             return browse.page(self._index.catalog, timeline, request)
+
+    def activity(self, request: inputs.FindActivity) -> records.Activity:
+        """What was saved and replaced lately, newest first."""
+        with self._reader.view() as timeline:
+            return activity.page(self._index.catalog, timeline, request)
 
     def labels(self, request: inputs.Viewpoint) -> records.Labels:
         """The projects, namespaces and tiers in use, most used first."""

@@ -8,6 +8,12 @@ from hmr.inputs.fields import MAX_BATCH, MAX_CONTENT, AnyCase, Input, Label, Lim
 from hmr.inputs.memories import InProject, MemoryFilters
 
 
+class FindActivity(InProject):
+    project_only: bool = False
+    limit: Limit = 25
+    cursor: Annotated[str, Field(pattern=r"^-?[0-9]{1,18}-[0-9]{1,9}$")] | None = None
+
+
 class FindDoubts(InProject):
     limit: Limit = 25
     cursor: Label = None

@@ -1,6 +1,19 @@
 """Replies for looking the store over and putting it right."""
 
-from hmr.records.memories import Memory, Question, Record, Related, Warned
+from datetime import datetime
+
+from hmr.records.memories import Links, Memory, Question, Record, Related, Warned
+
+
+class Event(Record):
+    at: datetime
+    memory: Memory
+    links: Links
+
+
+class Activity(Warned):
+    events: list[Event]
+    next_cursor: str | None
 
 
 class Doubt(Question):

@@ -1,4 +1,4 @@
-"""What one write began and closed. Every row that it touched carries its moment."""
+"""Finds rows by when they were written. Every row that one write begins or closes carries its moment."""
 
 import json
 from collections.abc import Collection
@@ -8,6 +8,7 @@ from hmr.store.claims import Claim, Link
 from hmr.store.database import Database
 from hmr.store.marks import Mark
 from hmr.store.questions import QuestionRow
+from hmr.times import FOREVER
 
 Row = Claim | Link | Mark | QuestionRow
 _TABLES: tuple[tuple[type[Row], str, str], ...] = (
@@ -32,3 +33,12 @@ def withdraw_answers(db: Database, moment: int, memories: Collection[int]) -> No
     """The questions that were settled then no longer count as asked."""
     sql = "UPDATE questions SET resolution = 'withdrawn' WHERE new IN (SELECT value FROM json_each(?)) AND known_to = ?"
     db.run(sql, [json.dumps(list(memories)), moment])
+
+
+def latest_replacements(db: Database) -> list[tuple[int, int]]:
+    """Each memory that a link or the judge's mark puts in another's place, and when that was last recorded."""
+    sql = """SELECT new, max(known_from) FROM (
+                 SELECT new, known_from FROM links WHERE known_to = ?1 AND NOT pending
+                 UNION ALL SELECT by, known_from FROM marks WHERE known_to = ?1 AND kind = 'outdated' AND by NOT NULL
+             ) GROUP BY new"""
+    return db.rows(sql, [FOREVER])

@@ -16,11 +16,12 @@ export const marks = (memory) => [
   !memory.trusted && badge("Untrusted", "bad"),
 ];
 
-/** Attributes for whatever opens a memory. `j` and `k` step through these. */
+/** Attributes for whatever opens a memory. `j` and `k` step through these. `within` tells two on one page apart. */
 export function opener(memory, fact = "", within = "") {
   const item = `${memory}/${fact}`;
   const isOpen = item === `${place.memory}/${place.fact}`;
-  return { ...linkTo({ memory, fact }), "data-item": item, "data-key": within + item, "aria-current": isOpen && "true" };
+  const keys = { "data-item": item, "data-key": within + item };
+  return { ...linkTo({ memory, fact }), ...keys, "aria-current": isOpen && "true" };
 }
 
 /** The title or summary that its writer gave, or null where the daemon filled in the opening words. */

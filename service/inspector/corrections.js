@@ -3,7 +3,6 @@
 import { quotation } from "./cards.js";
 import { action, h } from "./dom.js";
 import { edit } from "./editor.js";
-import { count } from "./format.js";
 import { go, place } from "./place.js";
 import { chooseSuccessor } from "./successor.js";
 import { confirmWrite, write } from "./writes.js";
@@ -34,10 +33,9 @@ function noLongerTrue(memory) {
 }
 
 export function forget(memory, title = "Forget this memory?") {
-  const facts = memory.facts.length ? ` and ${count(memory.facts.length, "fact")}` : "";
   const body = [
     quotation(memory),
-    h("p", null, `This erases the memory, its versions${facts} for good. What it replaced holds again.`),
+    h("p", null, "This erases it for good, with its versions and facts. What it replaced holds again."),
   ];
   const after = () => place.memory === memory.id && go({ memory: "", fact: "" }, { replace: true });
   const asking = { title, body, action: "Forget for good", danger: true };

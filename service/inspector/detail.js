@@ -57,9 +57,11 @@ function factRow(fact) {
 
 function source(memory) {
   const given = (value) => value && words(clip(value, 1000));
-  const hasMetadata = Object.keys(memory.metadata).length > 0;
+  const agent = typeof memory.metadata.agent === "string" && memory.metadata.agent;
+  const hasMetadata = Object.keys(memory.metadata).length > (agent ? 1 : 0);
   return pairs([
     ["From", given(memory.source) ?? "Not given"],
+    ["Saved by", given(agent)],
     ["Speaker", given(memory.speaker)],
     ["Session", given(memory.session)],
     ["Said", moment(memory.occurred_at)],

@@ -15,7 +15,9 @@ export function dialog({ title, body, action, danger = false, submit = () => tru
     fill(problem, h("p", { class: "notice bad" }, text), more);
     problem.scrollIntoView({ block: "nearest" });
   };
-  const accept = h("button", { class: danger ? "primary danger" : "primary" }, action);
+  // A double click that opens a dialog must not also accept it.
+  const onclick = (event) => event.detail > 1 && event.preventDefault();
+  const accept = h("button", { class: danger ? "primary danger" : "primary", onclick }, action);
   const cancel = button("Cancel", () => element.close(), { autofocus: danger });
   let busy = false;
   // A request cannot be called back once it is sent, so nothing may look as if it could.

@@ -14,7 +14,7 @@ function shared(one, other) {
   const [inOne, inOther] = [one, other].map((list) => list.map(() => true));
   let [start, end, otherEnd] = [0, one.length, other.length];
   while (start < Math.min(end, otherEnd) && one[start] === other[start]) start++;
-  while (start < Math.min(end, otherEnd) && one[end - 1] === other[otherEnd - 1]) [end, otherEnd] = [end - 1, otherEnd - 1];
+  for (; start < Math.min(end, otherEnd) && one[end - 1] === other[otherEnd - 1]; end--) otherEnd--;
   inOne.fill(false, start, end);
   inOther.fill(false, start, otherEnd);
   const [a, b] = [one.slice(start, end), other.slice(start, otherEnd)];

@@ -65,7 +65,8 @@ export function searchBox(label, search) {
   };
   // In a dialog, Enter would submit it.
   const onkeydown = (event) => event.key === "Enter" && event.preventDefault();
-  return h("input", { type: "search", placeholder: label, "aria-label": label, autocomplete: "off", oninput, onkeydown });
+  const named = { placeholder: label, "aria-label": label };
+  return h("input", { type: "search", autocomplete: "off", ...named, oninput, onkeydown });
 }
 
 /** A large box whose words count once they are submitted. `asked` has them. */

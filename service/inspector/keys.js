@@ -21,7 +21,7 @@ function step(by) {
 
 /** The focused row's control comes first, then the open memory's, then the view's or the masthead's. */
 function controlFor(key) {
-  const all = [...document.querySelectorAll(`[data-shortcut="${CSS.escape(key)}"]`)];
+  const all = [...document.querySelectorAll(`[data-shortcut="${CSS.escape(key)}"]:enabled`)];
   const row = document.activeElement.closest("[data-row]");
   const within = (each) => all.find((control) => control.closest("[data-row]") === each && control.checkVisibility());
   const own = place.memory && all.find((control) => byId("detail").contains(control));

@@ -51,7 +51,7 @@ async function check() {
   else if (before && health.status !== "down") beat(before.total_memories !== health.total_memories);
   checking = false;
   clearTimeout(next);
-  next = setTimeout(check, health.status === "ok" ? EVERY : WHILE_DOWN);
+  next = setTimeout(check, ["down", "starting"].includes(health.status) ? WHILE_DOWN : EVERY);
 }
 
 function countDoubts() {

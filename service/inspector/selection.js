@@ -7,19 +7,22 @@ import { clip, count } from "./format.js";
 import { attempt, confirmWrite, write } from "./writes.js";
 
 const ACTIONS = {
-  pin: { label: "Pin", done: "Pinned" },
+  pin: { label: "Pin", done: "Pinned", shortcut: "P" },
   unpin: { label: "Unpin", done: "Unpinned" },
-  archive: { label: "Archive", done: "Archived" },
+  archive: { label: "Archive", done: "Archived", shortcut: "A" },
   unarchive: { label: "Unarchive", done: "Unarchived" },
-  move: { label: "Move", done: "Moved", caution: "Their facts move with them, and meet those of the project." },
-  forget: { label: "Forget", done: "Forgot", caution: "This erases them, with their versions and facts, for good." },
+  move: { label: "Move", done: "Moved", shortcut: "M", caution: "Their facts move too, and meet the project’s." },
+  forget: { label: "Forget", done: "Forgot", shortcut: "F", caution: "This erases them and their facts for good." },
 };
 
 const memories = (number) => count(number, "memory", "memories");
-const spared = (reply) => (reply.spared ? ` ${count(reply.spared, "immutable one is", "immutable ones are")} left alone.` : "");
+const spared = (reply) =>
+  (reply.spared ? ` ${count(reply.spared, "immutable one is", "immutable ones are")} left alone.` : "");
 
 export class Selection {
-  bar = h("div", { class: "selection actions", role: "toolbar", "aria-label": "Selection", hidden: true });
+  chooser = h("div", { class: "chooser actions", hidden: true });
+  // It goes below the list, or its coming would move the checkboxes from under the pointer.
+  tools = h("div", { class: "tools actions", role: "group", "aria-label": "Selection", hidden: true });
   #ids = new Set();
   #all = false;
   #filters;
@@ -53,15 +56,16 @@ export class Selection {
       change();
       this.show();
     }, { class: "quiet", shortcut });
-    this.bar.hidden = !this.#boxes.size;
-    this.bar.classList.toggle("active", any);
-    fill(this.bar,
+    this.chooser.hidden = !this.#boxes.size;
+    fill(this.chooser,
+      choose("Select this page", () => this.#boxes.forEach((_, id) => this.#ids.add(id)), "X"),
+      choose("Select all that match", () => (this.#all = true), "*"));
+    this.tools.hidden = !any;
+    fill(this.tools,
       any && h("strong", { role: "status" }, this.#all ? "All that match" : `${this.#ids.size} selected`),
-      !this.#all && choose("Select this page", () => this.#boxes.forEach((_, id) => this.#ids.add(id)), "X"),
-      !this.#all && choose("Select all that match", () => (this.#all = true), "*"),
       any && choose("Clear", () => this.#clear(), "c"),
-      any && h("span", { class: "actions aside" }, Object.entries(ACTIONS).map(([name, { label }]) =>
-        action(label, () => this.#act(name), { class: name === "forget" && "danger", "data-key": `bulk/${name}` }))));
+      any && h("span", { class: "actions aside" }, Object.entries(ACTIONS).map(([name, { label, shortcut }]) =>
+        action(label, () => this.#act(name), { class: name === "forget" && "danger", shortcut }))));
   }
 
   #clear() {
@@ -69,12 +73,13 @@ export class Selection {
     this.#all = false;
   }
 
-  /** It acts at once only on what is in sight and can be undone. Otherwise it counts, and asks. */
+  /** It acts at once only on what was picked by hand and can be undone. Otherwise it counts, and asks. */
   async #act(name) {
     const { label, done, caution } = ACTIONS[name];
     const given = Object.entries(this.#filters).filter(([, value]) => value);
     const which = { action: name, ...(this.#all ? { matching: Object.fromEntries(given) } : { ids: [...this.#ids] }) };
-    const outcome = { done: (reply) => `${done} ${memories(reply.memories)}.${spared(reply)}`, after: () => this.#clear() };
+    const said = (reply) => `${done} ${memories(reply.memories)}.${spared(reply)}`;
+    const outcome = { done: said, after: () => this.#clear() };
     if (!this.#all && !caution) return write(["POST", "/bulk", { ...which, confirm: true }], outcome);
     const counted = await attempt(["POST", "/bulk", which]);
     if (!counted) return;
@@ -86,7 +91,8 @@ export class Selection {
       h("p", null, caution ?? "You can undo this.", spared(counted)),
     ];
     const danger = name === "forget";
-    const asking = { title: `${label} ${memories(counted.memories)}?`, body, danger, action: danger ? "Forget for good" : label };
+    const title = `${label} ${memories(counted.memories)}?`;
+    const asking = { title, body, danger, action: danger ? "Forget for good" : label };
     const request = () => ["POST", "/bulk", { ...which, to: to.value, confirm: true, at_most: counted.memories }];
     return confirmWrite(asking, request, outcome);
   }

@@ -93,7 +93,7 @@ export function explanation(hit, { least, width }, open) {
   const total = found.reduce((sum, [, share]) => sum + share, 0);
   return folded(
     hit.via && h("p", null,
-      "Reached through “", words(clip(hit.via.name, 60)), "”, which ", link(hit.via.memory_id)("a good match"), " names."),
+      "Reached through “", words(clip(hit.via.name, 60)), "”, which is in ", link(hit.via.memory_id)("a good match")),
     h("table", { "aria-label": "Signals" },
       h("tbody", null, rows),
       h("tfoot", null, h("tr", null, h("th", { scope: "row" }, "Total"), h("td"), h("td", null, signed(total))))));

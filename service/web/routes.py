@@ -41,6 +41,7 @@ OPERATIONS = [
     Operation("POST", "/questions/{id}", MemoryStore.settle, writes=True),
     Operation("POST", "/consolidate", MemoryStore.consolidate, writes=True),
     Operation("POST", "/consolidate/undo", MemoryStore.undo_consolidation, writes=True),
+    Operation("GET", "/activity", MemoryStore.activity),
     Operation("GET", "/review", MemoryStore.review),
     Operation("GET", "/memories/{id}/links", MemoryStore.links),
     Operation("POST", "/bulk", MemoryStore.bulk, writes=True),

@@ -30,6 +30,7 @@ def test_the_client_has_every_method_of_the_store(daemon):
     assert call("links", old.id).successor.id == new.id
     assert call("undo", inputs.UndoChange(undo_id=call("restore", old.id).undo_id)).undone
     assert call("restore", old.id).status == call("get", old.id).status == "current"
+    assert call("activity", inputs.FindActivity()).events[0].memory.id == new.id
     assert call("review", inputs.FindDoubts()).doubts == []
     assert call("bulk", inputs.Bulk(action="pin", matching={"tier": "core"})).memories == 2
     assert "Porto" in call("preview", inputs.FindPreview()).text

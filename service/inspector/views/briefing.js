@@ -10,11 +10,12 @@ import { Region } from "../region.js";
 
 const atStart = new Region();
 const atPrompt = new Region();
-const form = askForm({ label: "Prompt", placeholder: "Type a prompt, to see what it would add", submit: "Try" }, tryPrompt);
+const form = askForm({ label: "Prompt", placeholder: "What would a prompt add?", submit: "Try" }, tryPrompt);
 
 function line({ text, heading: isHeading, memory }) {
   if (isHeading) return h("li", null, h("h3", null, text));
-  if (!memory) return h("li", { class: /^(- | )/.test(text) ? "plain" : "frame", dir: "auto" }, text.replace(/^- /, ""));
+  if (!/^(- | )/.test(text)) return h("li", { class: "frame" }, text);
+  if (!memory) return h("li", { class: "plain", dir: "auto" }, text.replace(/^- /, ""));
   const offered = (label, run, shortcut) =>
     action(label, () => run(memory), { class: "quiet", shortcut, "data-key": `${shortcut}/${memory.id}` });
   return h("li", { class: "line", "data-row": true },
@@ -25,7 +26,8 @@ function line({ text, heading: isHeading, memory }) {
 const render = (label, nothing) => ({ text, lines, would_save: dictated }) => [
   h("h2", { class: "divider" }, label, text && ` · ${count(text.length, "character")}`),
   notices(dictated.map((words) => `Sent to an agent, this prompt would also save: “${words}”`)),
-  text ? h("ul", { class: "panel briefing", "aria-label": label }, lines.map(line)) : h("p", { class: "meta" }, nothing),
+  text && h("ul", { class: "panel briefing", "aria-label": label }, lines.map(line)),
+  !text && h("p", { class: "hint" }, nothing),
 ];
 
 const preview = (prompt) => (signal) => send("POST", "/preview", { project: place.project, prompt }, signal);

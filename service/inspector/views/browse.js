@@ -28,7 +28,8 @@ function grouped({ memories, links }) {
   const groups = Map.groupBy(memories, ({ id }) => links[id].first_said);
   return [...groups.values()].map(([newest, ...others]) => {
     const rest = others.length > 0 && h("details", { class: "restated" },
-      h("summary", { "data-key": `group/${newest.id}` }, h("span", { class: "more" }, count(others.length, "other wording"))),
+      h("summary", { "data-key": `group/${newest.id}` },
+        h("span", { class: "more" }, count(others.length, "other wording"))),
       h("ul", { class: "cards" }, others.map((other) => selectable(other))));
     return selectable({ ...newest, times_said: links[newest.id].times_said }, rest);
   });
@@ -75,6 +76,7 @@ export const browse = {
       labelled("Status", status),
       h("label", { class: "switch" }, pinned, "Pinned only")),
     oneImport,
-    selection.bar,
-    region.element),
+    selection.chooser,
+    region.element,
+    selection.tools),
 };

@@ -18,7 +18,7 @@ const sizeOf = ({ memories, states }) =>
 function undo(run) {
   const body = [
     quotation({ content: nameOf(run) }),
-    h("p", null, `This erases its ${sizeOf(run)} for good, apart from any that you have since saved, pinned or edited.`),
+    h("p", null, `This erases its ${sizeOf(run)} for good. Any that you have since pinned or edited stay.`),
   ];
   const asking = { title: "Undo this import?", body, action: "Erase them", danger: true };
   const done = (reply) => `Erased ${sizeOf(reply)}.`;
@@ -51,7 +51,7 @@ function render({ imports: all, watched = [] }) {
   return [
     all.length
       ? h("ul", { class: "cards", "aria-label": "Imports" }, shown.map(row))
-      : empty("Nothing was imported", ["Bring in notes, or another memory’s export, with ", command("hmr import"), "."]),
+      : empty("Nothing was imported", ["Bring in notes or an export with ", command("hmr import"), "."]),
     controls,
     h("h2", { class: "divider" }, "Watched paths"),
     watched.length > 0 && h("ul", { class: "cards", "aria-label": "Watched paths" }, watched.map(watchedRow)),

@@ -19,7 +19,8 @@ function rename({ name }) {
   const to = textInput(name, { required: true, maxlength: 300, autofocus: true });
   const body = [field("New name", to), h("p", null, "Its memories, tasks and repositories follow.")];
   const request = () => ["POST", "/projects/rename", { project: name, to: to.value }];
-  confirmWrite({ title: "Rename the project", body, action: "Rename" }, request, { done: "Renamed.", after: follow(name) });
+  const asking = { title: "Rename the project", body, action: "Rename" };
+  confirmWrite(asking, request, { done: "Renamed.", after: follow(name) });
   to.select();
 }
 

@@ -5,11 +5,12 @@ import { card, linked, successorOf } from "../cards.js";
 import { forget, stillTrue } from "../corrections.js";
 import { action, empty, h, heading, words } from "../dom.js";
 import { add } from "../editor.js";
-import { clip, date, dayOf, timeOfDay } from "../format.js";
+import { clip, date, dayOf, moment, timeOfDay } from "../format.js";
 import { place } from "../place.js";
 import { Pager, Region } from "../region.js";
 
 const PAGE = 25;
+const MINUTE = 60_000;
 const WRITERS = new Map([["inspector", "you, here"], ["hmr prompt", "you, in a prompt"]]);
 
 const region = new Region();
@@ -21,11 +22,12 @@ function writer({ metadata: { agent }, source }) {
   return source && ["from ", words(clip(source, 60))];
 }
 
-function entry(memory, links) {
+function entry({ at, memory, links }) {
   const undo = (run, label, key) =>
     action("Undo", run, { class: "quiet", "aria-label": label, title: label, "data-key": `undo/${key}` });
+  const savedEarlier = Date.parse(at) - Date.parse(memory.recorded_at) > MINUTE;
   const told = h("div", { class: "meta told" },
-    h("span", null, `${timeOfDay(memory.recorded_at)} · Saved `, writer(memory)),
+    h("span", null, `${timeOfDay(at)} · Saved `, savedEarlier && `${moment(memory.recorded_at)} `, writer(memory)),
     !memory.immutable && undo(() => forget(memory, "Undo this save?"), "Undo the save", memory.id));
   const earlier = links.replaced.map((old) => linked(old.status === "current" ? "May replace" : "Replaced", old,
     undo(() => stillTrue(old), "Undo the replacement", `${memory.id}/${old.id}`)));
@@ -38,7 +40,7 @@ function welcome() {
     h("h2", { class: "welcome" }, "Nothing is remembered yet"),
     h("ol", { class: "panels steps" },
       step("Connect your agents",
-        h("p", null, "Run ", h("code", null, "hmr setup"), ", then tell an agent: “Remember that I take tea black.”")),
+        h("p", null, "Run ", h("code", null, "hmr setup"), ", then tell an agent something to remember.")),
       step("Bring what you have",
         h("p", null, "Run ", h("code", null, "hmr import"), " with your notes, or another memory’s export.")),
       step("Or write the first one here",
@@ -47,26 +49,23 @@ function welcome() {
   ];
 }
 
-function render({ memories, links, next_cursor }) {
-  if (!memories.length && pager.atStart) {
+function render({ events, next_cursor }) {
+  if (!events.length && pager.atStart) {
     return place.project ? empty("Nothing in this project yet", "Press a to add a memory to it.") : welcome();
   }
-  const days = Map.groupBy(memories, ({ recorded_at }) => dayOf(recorded_at));
+  const days = Map.groupBy(events, ({ at }) => dayOf(at));
   return [
     [...days].map(([day, saved]) => {
-      const title = day === dayOf(Date.now()) ? "Today" : date(saved[0].recorded_at);
-      const entries = saved.map((memory) => entry(memory, links[memory.id]));
-      return [h("h2", { class: "divider" }, title), h("ul", { class: "cards", "aria-label": title }, entries)];
+      const title = day === dayOf(Date.now()) ? "Today" : date(saved[0].at);
+      return [h("h2", { class: "divider" }, title), h("ul", { class: "cards", "aria-label": title }, saved.map(entry))];
     }),
     pager.controls(next_cursor),
   ];
 }
 
 function load() {
-  const filters = pager.paged({ project: place.project, project_only: place.own });
-  // The turns that a hook keeps would bury everything else.
-  const query = { ...filters, without_tag: "hmr capture", include_untrusted: true, links: true, limit: PAGE };
-  return region.load((signal) => get("/memories", query, signal), render);
+  const query = { ...pager.paged({ project: place.project, project_only: place.own }), limit: PAGE };
+  return region.load((signal) => get("/activity", query, signal), render);
 }
 
 export const recent = {

@@ -14,6 +14,7 @@ const region = new Region();
 const pager = new Pager(load);
 const query = searchBox("Search the tasks", load);
 const status = select([["open", "Open"], ["finished", "Finished"], ["", "All"]], load);
+status.value = "open";
 
 const goalOf = ({ goal }) => clip(goal ?? "No goal was given", 1000);
 const finishing = ({ runtime_id }) => ["POST", `/states/${runtime_id}/finish`];
