@@ -4,7 +4,6 @@ import threading
 from collections.abc import Generator, Iterable
 from contextlib import ExitStack
 from functools import partial
-from itertools import islice
 from typing import Self
 
 from hmr import inputs, records
@@ -264,7 +263,7 @@ class MemoryStore:
 
     def undo(self, request: inputs.UndoChange) -> records.Undone:
         """Take back the change whose reply had this `undo_id`."""
-        return self._undos.undo(request.undo_id).model_copy(update={"warnings": request.notices()})
+        return self._undos.undo(request)
 
     def save_fact(self, request: inputs.SaveFact) -> records.SavedFact:
         """Give a slot a value, closing the period of the one before."""
@@ -293,9 +292,7 @@ class MemoryStore:
 
     def questions(self, request: inputs.FindQuestions) -> records.Questions:
         """The open questions, oldest first. With a limit, the newest that many."""
-        with self._reader.snapshot() as timeline:
-            worded = list(islice(timeline.open_questions(request.project), request.limit))[::-1]
-            return records.Questions(questions=worded, warnings=request.notices())
+        return review.open_questions(self._reader, request)
 
     def review(self, request: inputs.FindDoubts) -> records.Doubts:
         """The open questions, then the judge's likely changes, each with its two memories."""

@@ -7,9 +7,9 @@ from hmr.errors import NotFound
 from hmr.facts import answers
 from hmr.facts.ledger import Ledger
 from hmr.facts.timeline import Timeline
-from hmr.inputs import FindDoubts, Settle
+from hmr.inputs import FindDoubts, FindQuestions, Settle
 from hmr.operations.undo import UndoLog
-from hmr.records import Doubt, Doubts, Question, Settled
+from hmr.records import Doubt, Doubts, Question, Questions, Settled
 from hmr.store import marks, memories, questions
 from hmr.store.marks import Mark
 from hmr.store.questions import QuestionRow
@@ -27,6 +27,12 @@ _STANDS = {
     "archived": "is archived",
     "superseded": "was replaced",
 }
+
+
+def open_questions(reader: Reader, request: FindQuestions) -> Questions:
+    with reader.snapshot() as timeline:
+        worded = list(islice(timeline.open_questions(request.project), request.limit))[::-1]
+        return Questions(questions=worded, warnings=request.notices())
 
 
 def page(reader: Reader, request: FindDoubts) -> Doubts:

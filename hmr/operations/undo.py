@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from hmr.errors import Conflict, NotFound
 from hmr.facts.ledger import Ledger, require_mutable
+from hmr.inputs import UndoChange
 from hmr.records import Undone
 from hmr.store import changes, claims, marks, memories, questions
 from hmr.store.changes import Row
@@ -41,8 +42,8 @@ class UndoLog:
             self._steps.pop(next(iter(self._steps)))
         return undo_id
 
-    def undo(self, undo_id: str) -> Undone:
-        if not (steps := self._steps.get(undo_id)):
+    def undo(self, request: UndoChange) -> Undone:
+        if not (steps := self._steps.get(request.undo_id)):
             raise NotFound("There is no such change to undo: it is undone already, or the daemon has since restarted.")
         while steps:
             with self._writer.lock:
@@ -50,7 +51,7 @@ class UndoLog:
                     with self._writer.transaction() as ledger:
                         _revert(ledger, steps[-1])
                     steps.pop()
-        return Undone()
+        return Undone(warnings=request.notices())
 
 
 def _revert(ledger: Ledger, step: Step) -> None:

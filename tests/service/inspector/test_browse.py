@@ -29,9 +29,9 @@ def test_browsing_pages_and_filters(daemon, visit):
 def test_outdated_notes_show_their_successor_and_restatements_are_grouped(daemon, visit):
     api = daemon()
     mark(api, "restated", api.save("Keep it short."), api.save("Be brief."))
-    likely_change(api, "The shed is red.", "The shed is blue.")
+    likely_change(api, "Paint the shed red.", "Paint the shed blue.")
     page = visit(view="browse")
-    expect(page.locator(".linked")).to_have_text("NewerThe shed is blue.")
+    expect(page.locator(".linked")).to_have_text("NewerPaint the shed blue.")
     expect(page.get_by_text("Said 2 times")).to_be_visible()
     expect(page.get_by_text("Keep it short.")).to_be_hidden()
     page.get_by_text("1 other wording").click()

@@ -42,7 +42,7 @@ def test_dates_and_facts_are_edited(daemon, visit):
     page.get_by_label("Value").fill("Braga")
     page.get_by_label("From", exact=True).fill("2021-06-01")
     click(page, "Add a fact")
-    page.keyboard.type("mood\tglad\n")
+    press(page, *"mood", "Tab", *"glad", "Enter")
     told(page, "Saved.")
     assert api.fresh(memory)["occurred_at"].startswith(("2021-06-10", "2021-06-09"))
     assert (api.holding(as_of="2021-05-15"), sorted(api.holding())) == (["Leeds"], ["Braga", "glad"])
@@ -68,7 +68,7 @@ def test_an_edit_made_meanwhile_is_a_conflict_with_both_texts(daemon, visit):
 
 def test_a_memory_is_ended_kept_and_replaced(daemon, visit):
     api = daemon()
-    memory, other = api.save("Bills go by fax."), api.save("Bills go by email.")
+    memory, other = api.save("Invoices travel by fax."), api.save("Invoices travel by email.")
     page = opened(visit, memory)
     press(page, "l")
     told(page, "It has ended.")
@@ -79,16 +79,16 @@ def test_a_memory_is_ended_kept_and_replaced(daemon, visit):
     page.get_by_role("radio", name="email").check()
     click(page, "Replace")
     told(page, "Replaced.")
-    expect(page.locator("#detail .linked")).to_have_text("Replaced byBills go by email.")
+    expect(page.locator("#detail .linked")).to_have_text("Replaced byInvoices travel by email.")
     assert api.fresh(memory)["superseded_by"] == other["id"]
     press(page, "p")
     told(page, "It is superseded, so the pin won't reach the agent.")
     press(page, "t")
     told(page, "It holds.")
     press(page, "s")
-    page.keyboard.type("Bills go by pigeon.")
+    page.keyboard.type("Invoices travel by pigeon.")
     click(page, "Replace")
-    expect(page.locator("#detail .linked")).to_have_text("Replaced byBills go by pigeon.")
+    expect(page.locator("#detail .linked")).to_have_text("Replaced byInvoices travel by pigeon.")
 
 
 def test_forgetting_cannot_be_cancelled_once_begun(daemon, visit):

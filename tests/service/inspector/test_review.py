@@ -31,7 +31,7 @@ def test_questions_and_likely_changes_are_one_queue_with_a_key_for_each_answer(d
 def test_a_double_click_or_a_held_key_settles_one(daemon, visit):
     api = daemon()
     for number in range(3):
-        likely_change(api, f"Shed {number} is red.", f"Shed {number} is blue.")
+        likely_change(api, f"Paint shed {number} red.", f"Paint shed {number} blue.")
     page = visit(view="review")
     page.get_by_role("button", name="Keep both").hover()
     # The second click comes only when the next pair is under the pointer.
