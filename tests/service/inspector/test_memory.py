@@ -45,7 +45,7 @@ def test_dates_and_facts_are_edited(daemon, visit):
     press(page, *"mood", "Tab", *"glad", "Enter")
     told(page, "Saved.")
     assert api.fresh(memory)["occurred_at"].startswith(("2021-06-10", "2021-06-09"))
-    assert (api.holding(as_of="2021-05-15"), sorted(api.holding())) == (["Leeds"], ["Braga", "glad"])
+    assert (api.holding(key="city", as_of="2021-05-15"), sorted(api.holding())) == (["Leeds"], ["Braga", "glad"])
     page.locator("#detail").get_by_role("button", name="Edit").click()
     page.get_by_role("button", name="Remove the fact").last.click()
     click(page, "Save")
