@@ -97,6 +97,7 @@ class _Cutter:
     def __init__(self, above: tuple[str, ...], depth: int) -> None:
         self._above, self._depth = above, depth
         self._lead_in: tuple[str, ...] = ()
+        self._previous = ""
 
     def blocks(self, spans: list[_Span], lines: list[str], first_line: int) -> Iterator[Block]:
         for at, span in enumerate(spans):
@@ -104,8 +105,11 @@ class _Cutter:
             text = "\n".join(own).strip()
             if _COMMENT.fullmatch(text):
                 continue
-            if span.kind not in _LISTS:
+            # A line leads into one list or one table, and not into what follows that.
+            is_another = self._previous in _LISTS and (self._previous == "table_open") != (span.kind == "table_open")
+            if span.kind not in _LISTS or is_another:
                 self._lead_in = ()
+            self._previous = span.kind
             above, leads = self._above + self._lead_in, any(each.kind in _LISTS for each in spans[at + 1 : at + 2])
             if span.kind == "heading_open":
                 text = " ".join(own[:-1]) if len(own) > 1 else re.sub(r"^ *#+| #+$", "", own[0])

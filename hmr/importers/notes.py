@@ -23,13 +23,16 @@ _SPELLED_DAY = re.compile(r"(?:\w+, )?(?:\d\d?\w{0,2} [A-Za-z]+|[A-Za-z]+ \d\d?\
 _ALIASES = ("aliases", "alias")
 # Properties that tell a program how to treat the file, and say nothing of its subject.
 _SETTINGS = """id uid uuid cssclass cssclasses publish draft permalink slug layout template banner cover image icon
-    updated modified lastmod datemodified globs alwaysapply paths type originsessionid""".split()  # noqa: SIM905
+    updated modified lastmod datemodified globs alwaysapply paths originsessionid""".split()  # noqa: SIM905
 
 
 def read(source: Source, options: Options) -> Iterator[Item]:
     properties, skipped = _front_matter(source.head())
     if "excalidraw-plugin" in properties:
         yield LeftOut("drawings")
+        return
+    if source.file and obsidian.is_template(source.file):
+        yield LeftOut("templates")
         return
     matched = columns.match(tuple(properties))
     stated = properties.get(matched.get("occurred_at", ""))
@@ -52,6 +55,9 @@ def read(source: Source, options: Options) -> Iterator[Item]:
             headings = {above: each for above, each in headings.items() if above < level} | {level: text}
             days = {above: each for above, each in days.items() if above < level} | {level: _day_in(text)}
             continue
+        if is_markdown and obsidian.is_query(block.text):
+            yield LeftOut("queries for Obsidian's plugins")
+            continue
         parts = (text[:PART_CHARS] for text in [*headings.values(), *map(readable, block.lead_ins)] if text)
         title = JOINT.join(dict.fromkeys(parts))
         fields = {
@@ -72,6 +78,8 @@ def read(source: Source, options: Options) -> Iterator[Item]:
 def _as_blocks(properties: Fields) -> Iterator[Block]:
     """What the front matter says of the note's subject is a piece too."""
     said = {name: public(", ".join(as_list(value) or [value or ""])).strip() for name, value in properties.items()}
+    if as_keyword(said.get("type")) in columns.MEMORY_TYPES:
+        del said["type"]
     lines = [f"{name}: {value}" for name, value in said.items() if value and columns.plain(name) not in _SETTINGS]
     if lines:
         yield Block(2, "\n".join(lines))

@@ -2,7 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from pathlib import PurePosixPath
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+from hmr.errors import BadInput, NotJson, TooLarge
+from hmr.parsing import json_object
 
 _CODE = r"(?P<code>^ *(?P<fence>```|~~~)(?s:.*?)(?:^ *(?P=fence)|\Z)|`[^`\n]+`)"
 _MARKUP = re.compile(
@@ -16,6 +20,26 @@ _TAG = re.compile(rf"{_CODE}|(?<!\S)#(?P<tag>[^\W\d][\w/-]*)", re.MULTILINE)
 _COLOUR = re.compile(r"(?i)[0-9a-f]{3}|[0-9a-f]{6}|[0-9a-f]{8}")
 _FENCE = re.compile(r"[> ]*(?:```|~~~)")
 _COMMENT = re.compile(r"(?<![^\s])%%.*?%%")
+# A plugin shows a table or a map in place of such a block. Its own text tells a reader nothing.
+_QUERY = re.compile(r"```(?:base|dataview|dataviewjs|leaflet|query|tasks)\n[^`]*```")
+# Where a vault's settings name its folder of templates, for Obsidian itself and for Templater.
+_TEMPLATES = {"templates.json": "folder", "plugins/templater-obsidian/data.json": "templates_folder"}
+
+
+def is_query(block: str) -> bool:
+    return bool(_QUERY.fullmatch(block))
+
+
+def is_template(file: Path) -> bool:
+    for vault in (folder for folder in file.parents if (folder / ".obsidian").is_dir()):
+        for name, key in _TEMPLATES.items():
+            # Without the setting, a template is read as any other note, and nothing is lost.
+            with suppress(OSError, BadInput, NotJson, TooLarge):
+                text = (vault / ".obsidian" / name).read_text("utf-8-sig", "replace")
+                folder = str(json_object(text, name).get(key) or "").strip("/")
+                if folder and file.is_relative_to(vault / folder):
+                    return True
+    return False
 
 
 def readable(text: str) -> str:

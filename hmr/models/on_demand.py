@@ -70,7 +70,7 @@ class OnDemand:
     def _load(self, wanted: bool) -> None:
         try:
             if wanted:
-                self._network = load_network(*self._source)
+                self._network, self._used_at = load_network(*self._source), time.monotonic()
             else:
                 fetch(*self._source)
             self.fetched, self.problem = True, None

@@ -62,7 +62,7 @@ class Importer:
         self._counts: Counter[str] = Counter()
         self._errors: list[LineError] = []
         self._warnings = dict.fromkeys(request.notices())
-        self._awaits_end = False
+        self._awaits_end = self._pieces_are_old = False
         with reader.view() as timeline:
             self._run = imports.unfinished(timeline.db, self._label)
 
@@ -99,6 +99,7 @@ class Importer:
                 line := self._entries.parse(json_object(text, "line")), export_lines.Header | export_lines.End
             ):
                 self._awaits_end = isinstance(line, export_lines.Header)
+                self._pieces_are_old = isinstance(line, export_lines.End) and line.written_by == "3.0.0"
             elif not line or not (entry := self._entries.prepare(line)):
                 self._counts["skipped"] += 1
         if isinstance(line, export_lines.Header) and (
@@ -141,6 +142,9 @@ class Importer:
         import_id = None
         if self._run and not request.dry_run:
             with self._pipeline.writer.transaction() as ledger:
+                # Only now, or the facts that were drawn without a heading would come in after their correction.
+                for key in imports.pieces(ledger.db, self._run) if self._pieces_are_old else ():
+                    ledger.enqueue("pieces", key)
                 if not request.more:
                     imports.finish(ledger.db, self._run)
                 import_id = imports.id_of(ledger.db, self._run)

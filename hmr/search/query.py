@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from hmr.search.intents import Intent, intent_of
 from hmr.text.dates import Days, find_dates
-from hmr.text.words import ENGLISH, is_english, is_plainly_english, query_terms, terms, word_list
+from hmr.text.words import ENGLISH, is_english, is_identifier, is_plainly_english, query_terms, terms, word_list
 
 MOST_TERMS = 64
 MOST_DATES = 4
@@ -19,6 +19,8 @@ _FORMS = {form: tuple(set(group)) for group in map(terms, ENGLISH["word_forms"].
 _SAYS = {name: re.compile(pattern, re.I | re.X * ("\n" in pattern)) for name, pattern in ENGLISH["queries"].items()}
 # A capital inside a sentence, a digit or a joint marks a name or an identifier.
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z]\w+|(?<!\S)(?=\S{0,40}?(?:\d|\w[_/.]\w))\S+")
+# Such as `ECONNREFUSED` and `TypeError`, which have no joint to tell them by.
+_CONSTANT = re.compile(r"\b(?:[A-Z]{6,40}|[A-Za-z]{2,40}[a-z][A-Z][a-z]\w{0,40})\b")
 ROLES = ("user", "assistant")
 
 
@@ -28,6 +30,7 @@ class Query(NamedTuple):
     terms: list[str]
     names: set[str]
     """The terms that are names or identifiers."""
+    identifiers: set[str]
     speaker: str | None
     dates: list[Days]
     date_terms: set[str]
@@ -59,11 +62,13 @@ def read_query(text: str, today: date, speakers: Sequence[str]) -> Query:
     of_dates = {term for mention in mentions for term in terms(text[mention.start : mention.end])}
     speaker, english = _speaker_in(text, words, speakers), is_english(text)
     looks_back = bool(_SAYS["looking_back"].search(text))
+    constants = [] if text.isupper() else query_terms(" ".join(_CONSTANT.findall(text)))
     return Query(
         text=text,
         to_embed=_in_first_person(text, speaker) if speaker and speaker.casefold() not in ROLES and english else text,
         terms=wanted,
         names=set(terms(" ".join(_NAME.findall(text)))) - of_dates,
+        identifiers={*filter(is_identifier, wanted), *constants},
         speaker=speaker,
         dates=[mention.days for mention in mentions],
         date_terms=of_dates,

@@ -10,7 +10,6 @@ from hmr.models.embedder import unit
 from hmr.search import intents, kinds, links
 from hmr.search.evidence import DAYS_AFTER, Evidence, saturated
 from hmr.search.statistics import SAMPLE
-from hmr.text.words import is_identifier
 from hmr.times import DAY, FOREVER, start_of
 
 Signals = dict[str, Array]
@@ -64,7 +63,7 @@ def _words(evidence: Evidence, keys: Keys, counts: Array) -> Signals:
         "coverage": evidence.telling @ (counts > 0) / max(float(evidence.telling.sum()), 1e-6),
         "rarest_word": held.max(axis=0, initial=0),
         "names": held[is_name].sum(axis=0),
-        "identifier": held[[is_identifier(term) for term in evidence.query.terms]].sum(axis=0),
+        "identifier": held[[term in evidence.query.identifiers for term in evidence.query.terms]].sum(axis=0),
     }
 
 

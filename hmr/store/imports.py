@@ -5,6 +5,7 @@ from typing import Literal
 from hmr.errors import NotFound
 from hmr.records import ImportRun
 from hmr.store.database import Database
+from hmr.store.memories import IS_PIECE
 from hmr.text.names import new_id
 from hmr.times import to_datetime
 
@@ -75,6 +76,12 @@ def digest_of(db: Database, memory: int) -> bytes | None:
 
 def brought(db: Database, key: int | None, memory: int) -> bool:
     return bool(db.value("SELECT 1 FROM imported WHERE memory = ? AND +import = ?", [memory, key]))
+
+
+def pieces(db: Database, key: int) -> list[int]:
+    return db.column(
+        f"SELECT memory FROM imported JOIN memories m ON m.key = memory WHERE import = ? AND {IS_PIECE}", [key]
+    )
 
 
 def holds_over(db: Database, key: int | None, count: int) -> bool:

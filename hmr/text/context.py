@@ -9,7 +9,7 @@ from functools import lru_cache
 from pathlib import PurePosixPath
 
 from hmr.text.dates import find_dates
-from hmr.text.names import fold, opening
+from hmr.text.names import opening
 from hmr.text.words import lexicon, word_list
 
 JOINT = " / "
@@ -26,7 +26,7 @@ def context_of(source: str, title: str) -> str:
     path, parts = PurePosixPath(source), title.split(JOINT)
     name = next((each for each in (path.stem, path.parent.name) if not _is_neutral(each)), "")
     parts = parts[parts[0] == path.stem :]
-    told = set(_WORD.findall(fold(name))) <= set(_WORD.findall(fold(" ".join(parts))))
+    told = set(_WORD.findall(name.casefold())) <= set(_WORD.findall(" ".join(parts).casefold()))
     return JOINT.join(opening(part, PART_CHARS) for part in [name] * (not told) + parts)
 
 

@@ -138,6 +138,13 @@ We have three. Do not restart these:
     assert all(content in note for content in found.contents)
 
 
+def test_a_lead_in_ends_with_its_list_and_a_files_name_is_said_once(imported):
+    found = imported(
+        "# Our Servers\n## Old\nRetired:\n- wren\n\n| Host | Port |\n|---|---|\n| finch | 80 |\n", "servers.md"
+    )
+    assert lines(found) == ["Our Servers / Old / Retired: wren", "Our Servers / Old: Host: finch; Port: 80"]
+
+
 def test_a_long_item_leads_into_its_sub_items(imported):
     rules = [f"do thing number {at}, whatever the reason may be" for at in range(9)]
     found = imported("- Never:\n" + "".join(f"\t- {rule}\n" for rule in rules) + "- Be kind")
@@ -180,3 +187,12 @@ Run `[[ -f x ]]` or `#this`, if [[ $a == b ]], in #fff.
 def test_a_daily_note_may_be_filed_by_year_and_month(tmp_path):
     write(tmp_path / "vault/2026/03/05.md", "It rained.")
     assert read(tmp_path / "vault").records[0]["occurred_at"] == "2026-03-04T22:00:00+00:00"
+
+
+def test_a_vaults_templates_and_queries_are_left_out_and_counted(tmp_path):
+    write(tmp_path / "vault/.obsidian/templates.json", '{"folder": "Meta/Forms/"}')
+    write(tmp_path / "vault/Meta/Forms/Person.md", "Works at {{employer}}")
+    write(tmp_path / "vault/Porto.md", '---\ntype: "[[Cities]]"\n---\n## Trips\n```dataview\nlist from #trips\n```\n')
+    found = read(tmp_path / "vault")
+    assert lines(found) == ["Porto: type: Cities"]
+    assert found.reasons == {"templates": 1, "queries for Obsidian's plugins": 1}

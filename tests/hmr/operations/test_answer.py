@@ -157,7 +157,7 @@ def test_two_hops_cite_both_notes_and_stay_in_scope(api):
 
 
 def test_an_idle_reader_is_let_go_and_comes_back(api, monkeypatch):
-    monkeypatch.setattr(on_demand, "IDLE_SECONDS", 0.2)
+    monkeypatch.setattr(on_demand, "IDLE_SECONDS", 1)
     for _ in range(2):
         assert api.post("/query", query="What is my dog's name?")["short_answer"] == "Rex"
         until(lambda: api.store._answerer._spans._network is None)

@@ -74,7 +74,8 @@ def test_explain_shows_the_path_of_a_second_hop(real_api):
     real_api.save_all(NOTES)
     bridge = real_api.save("My manager is Priya.")
     real_api.save("Priya moved to Leeds.")
-    _, second, *_ = real_api.recall("Where does my manager live?", explain=True)["memories"]
+    both = real_api.recall("Where does my manager live?", explain=True, top_k=2)["memories"]
+    [second] = [each for each in both if each["id"] != bridge["id"]]
     assert (second["content"], second["via"]) == ("Priya moved to Leeds.", {"memory_id": bridge["id"], "name": "Priya"})
 
 
@@ -82,7 +83,12 @@ def test_a_score_tells_a_hit_from_nothing(real_api):
     real_api.save_all(NOTES)
     for query in ("when is standup?", "which port does staging use?", "who plays an instrument?"):
         assert len(real_api.found(query, min_score=0.4)) == 1
-    abroad = ("Wie hoch ist die Zugspitze?", "¿Cuál es la capital de Perú?", "富士山の高さは？", "Где находится Байкал?")
+    abroad = (
+        "Wie hoch ist die Zugspitze?",
+        "¿Cuál es la capital de Perú?",
+        "富士山の高さは？",
+        "Где находится Байкал?",
+    )
     for query in ("what is the capital of Peru?", "write a haiku about rain", "zxqv", *abroad):
         assert real_api.found(query, min_score=0.4) == []
         assert len(real_api.found(query)) == 5
