@@ -171,3 +171,37 @@ def test_doctor_asks_codex_whether_it_trusts_the_hooks(station, memory, monkeypa
             config.write(f'\n[hooks.state."{hook["key"]}"]\ntrusted_hash = "{hook["currentHash"]}"\n')
     ok, briefed, detail = verdict()
     assert ok and briefed and detail.endswith("Codex trusts the hooks.")
+
+
+CONTINUING = {
+    "claude": "claude -c -p",
+    "codex": "codex exec --dangerously-bypass-hook-trust resume --last",
+    "gemini": "gemini -m gemini-2.5-flash --resume latest -p",
+    "opencode": "opencode run -c",
+}
+
+
+@each_host
+def test_a_history_comes_in_as_it_was_said_without_what_the_hooks_added(station, memory, name):
+    memory.save("Never deploy on Fridays", pinned=True)
+    memory.save("The staging database listens on port 6543.")
+    memory.wait_until_synced()
+    for at in range(6):
+        (station.work / f"{at}.txt").write_text(f"Page {at}")
+    station.set_up(name)
+    prompts = ['Which port does the "staging" database use, Zoë?', "Remember that the harbour crane is named Gudrun"]
+    reads = [HOSTS[name].reading(str(path)) for path in station.work.glob("*.txt")]
+    assert "Fridays" in json.dumps(station.ask(name, prompts[0], *reads))
+    station.ask(name, prompts[1], ("memory_recall", {"query": "staging"}), command=CONTINUING.get(name))
+
+    found = json.loads(station.hmr("import", "--find", "--json"))["found"]
+    (history,) = (each["path"] for each in found if each["kind"] == "history")
+    report = json.loads(station.hmr("import", history, "--json"))
+    turns = [each for each in memory.get("/memories", limit=100)["memories"] if each["session"]]
+    assert (report["errors"], report["warnings"]) == ([], [])
+    assert {(each["speaker"], each["content"]) for each in turns} == {
+        *(("user", prompt) for prompt in prompts),
+        ("assistant", ANSWER),
+    }
+    # OpenClaw works in a folder of its own, wherever it is started.
+    assert {each["project"] for each in turns} == {None if name == "openclaw" else "ferry"}
