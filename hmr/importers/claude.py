@@ -4,7 +4,21 @@ from collections.abc import Iterator
 from typing import Any
 
 from hmr.importers.dates import when_in_utc
-from hmr.importers.items import Fields, Item, LeftOut, Problem, Record, as_list, as_object, as_text, attempt
+from hmr.importers.items import (
+    Fields,
+    Item,
+    LeftOut,
+    Notice,
+    Options,
+    Problem,
+    Record,
+    as_list,
+    as_object,
+    as_text,
+    attempt,
+)
+from hmr.importers.json_values import read_objects
+from hmr.importers.sources import Source
 from hmr.importers.turns import ATTACHMENTS, BRANCHES, Conversation, Turn, branch_to, parts_of, speaker_of
 
 _MEMORIES = {"conversations_memory", "project_memories", "memory_files"}
@@ -15,7 +29,19 @@ def recognises(record: Fields) -> bool:
     return "chat_messages" in record or not _MEMORIES.isdisjoint(record)
 
 
-def read_record(place: str, record: Fields) -> Iterator[Item]:
+def read(source: Source, options: Options | None = None) -> Iterator[Item]:
+    accounts = set()
+
+    def read_one(place: str, record: Fields) -> Iterator[Item]:
+        accounts.add(as_text(as_object(record.get("account")).get("uuid")))
+        return _read_record(place, record)
+
+    yield from read_objects(source, read_one)
+    if len(accounts - {""}) > 1:
+        yield Notice("", "is a team's export. The prompts of all its accounts are read as yours.")
+
+
+def _read_record(place: str, record: Fields) -> Iterator[Item]:
     if isinstance(messages := record.get("chat_messages"), list):
         conversation = Conversation("claude", record.get("uuid"), record.get("name"), record.get("created_at"))
         kept = _kept(messages, as_text(record.get("current_leaf_message_uuid")))

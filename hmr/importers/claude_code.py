@@ -107,7 +107,8 @@ class _Transcript:
             return
         conversation = self._conversation
         conversation.session = as_text(event.get("sessionId")) or self._name
-        conversation.folder = as_text(event.get("cwd")) or conversation.folder
+        # `cwd` follows the agent's shell, and a visit to /tmp is still this project's work.
+        conversation.folder = conversation.folder or as_text(event.get("cwd"))
         conversation.details = {"branch": event.get("gitBranch")}
         yield from conversation.read_one(place, event, _turn)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from hmr.errors import BadInput, TooLarge
 from hmr.importers import claude, sources
 from hmr.importers.items import BadFile, Item, LeftOut, Options, Problem, as_text
-from hmr.importers.json_values import has_keys, read_objects, valid_objects
+from hmr.importers.json_values import has_keys, valid_objects
 from hmr.importers.sources import Source
 
 # A part that is read, zipped or unpacked. A browser numbers a second download.
@@ -73,6 +73,6 @@ def _read_part(path: Path, place: str) -> Iterator[Item]:
 
 def _read_member(member: Source) -> Iterator[Item]:
     try:
-        yield from read_objects(member, claude.read_record)
+        yield from claude.read(member)
     except BadFile as error:
         yield error.problem

@@ -8,11 +8,9 @@ from contextlib import suppress
 from functools import lru_cache
 
 from hmr.importers.dates import order_of
-from hmr.importers.field_values import MEMORY_TYPES, TIMES, converted, is_blank, tags_of
+from hmr.importers.field_values import TIMES, converted, is_blank
 from hmr.importers.items import Fields, Item, LeftOut, Notice, Options, as_keyword, as_object, attempt, present
 from hmr.importers.turns import NON_SPEAKERS, ROLES
-
-__all__ = ["MEMORY_TYPES", "Layout", "match", "tags_of"]
 
 # Without spaces, hyphens and underscores. Where a file has two for one field, the earlier wins.
 NAMES = {

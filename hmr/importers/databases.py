@@ -38,10 +38,9 @@ def opened(source: Source) -> Iterator[Database]:
     file = source.file.resolve()
     # With no log beside it, nobody has it open, and a plain read-only connection would leave an empty log behind.
     in_use = any(Path(f"{file}{ending}").exists() for ending in ("-wal", "-journal"))
+    address = f"{file.as_uri()}?mode=ro{'' if in_use else '&immutable=1'}"
     try:
-        with closing(
-            sqlite.connect(f"{file.as_uri()}?mode=ro{'' if in_use else '&immutable=1'}", uri=True)
-        ) as connection:
+        with closing(sqlite.connect(address, uri=True)) as connection:
             connection.text_factory = lambda cell: cell.decode(errors="replace")
             yield Database(connection)
     except (sqlite.Error, UnicodeDecodeError) as error:

@@ -40,9 +40,7 @@ class _Export:
         for _, record in valid_objects(source, _LISTS):
             if "directory" in record:
                 self._folders[as_text(record.get("id"))] = as_text(record["directory"])
-            elif (record.get("relation"), record.get("judgment_status")) == ("supersedes", "judged") and not record.get(
-                "superseded_at"
-            ):
+            elif _supersedes(record):
                 self._superseded.add(as_text(record.get("target_id")))
         self._superseded.discard("")
 
@@ -76,6 +74,12 @@ class _Export:
                 {"engram_id": record.get("sync_id") or record.get("id"), "topic_key": record.get("topic_key")}
             ),
         }
+
+
+def _supersedes(relation: Fields) -> bool:
+    """A verdict can itself be superseded."""
+    verdict = relation.get("relation"), relation.get("judgment_status")
+    return verdict == ("supersedes", "judged") and not relation.get("superseded_at")
 
 
 def _is_general(record: Fields) -> bool:

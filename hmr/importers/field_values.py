@@ -15,9 +15,10 @@ MEMORY_TYPES = get_args(get_args(MemoryType)[0])
 
 _CHOICES = {"memory_type": MEMORY_TYPES, "tier": get_args(get_args(Tier)[0])}
 _BLANKS = {"", "-", "n/a", "#n/a", "na", "nan", "nat", "null", "none"}
-_TRUTH = dict.fromkeys(["true", "yes", "y", "x", "1", "1.0"], True) | dict.fromkeys(
-    ["false", "no", "n", "0", "0.0"], False
-)
+_TRUTH = {
+    **dict.fromkeys(["true", "yes", "y", "x", "1", "1.0"], True),
+    **dict.fromkeys(["false", "no", "n", "0", "0.0"], False),
+}
 
 
 def is_blank(field: str, value: object) -> bool:
@@ -55,11 +56,8 @@ def _plain_value(field: str, value: Any) -> Any:
         return value if isinstance(value, dict) else None
     if field == "facts":
         # The daemon checks the rest of each fact.
-        return (
-            value
-            if isinstance(value, list) and all({"key", "value"} & set(as_object(fact)) for fact in value)
-            else None
-        )
+        are_facts = isinstance(value, list) and all({"key", "value"} & set(as_object(fact)) for fact in value)
+        return value if are_facts else None
     if field == "tags":
         labels = [*map(_label, tags if isinstance(tags := tags_of(value), list) else [tags])]
         return None if None in labels else labels

@@ -23,10 +23,10 @@ from hmr.importers import (
     own_markdown,
     tables,
 )
-from hmr.importers.hook_text import without_hook_text
 from hmr.importers.items import BadFile, Fields, Item, Options, Problem, Record
 from hmr.importers.json_values import FILLER, LINE_SUFFIXES, read_objects, values_of
 from hmr.importers.sources import Source
+from hmr.importers.withheld import without_withheld_text
 
 LOOK_AHEAD = 50
 
@@ -59,8 +59,8 @@ def _each_record(read: Callable[[str, Fields], Iterator[Item]]) -> Read:
 
 
 def _foreign(name: str, read: Read) -> Format:
-    """Any other program may have kept what our hooks told its agent."""
-    return Format(name, lambda source, options: without_hook_text(read(source, options)))
+    """HMR's own exports hold what the user chose to store, so only they are read whole."""
+    return Format(name, lambda source, options: without_withheld_text(read(source, options)))
 
 
 OWN_EXPORT = Format("HMR export", _read_own_export)
@@ -83,7 +83,7 @@ _BY_HEAD: list[tuple[Callable[[str], bool], Format]] = [
 _BY_RECORD: list[tuple[Callable[[Fields], bool], Format]] = [
     (lambda record: (record.get("record"), record.get("format")) == ("header", "hmr-export"), OWN_EXPORT),
     (chatgpt.recognises, _foreign("ChatGPT export", _each_record(chatgpt.read_record))),
-    (claude.recognises, _foreign("Claude export", _each_record(claude.read_record))),
+    (claude.recognises, _foreign("Claude export", claude.read)),
     (claude_code.recognises, _foreign("Claude Code transcript", claude_code.read)),
     (codex.recognises, _foreign("Codex transcript", codex.read)),
     (openclaw.recognises, _foreign("OpenClaw transcript", openclaw.read_file)),

@@ -64,9 +64,8 @@ class _Session:
             elif self._is_subagent:
                 yield turns.SUBAGENTS
             else:
-                yield from self._conversation.read_one(
-                    place if message is entry else f"{place}, message {at}", message, _turn
-                )
+                inside = place if message is entry else f"{place}, message {at}"
+                yield from self._conversation.read_one(inside, message, _turn)
 
 
 def _messages(entry: Fields) -> list[object]:
@@ -94,22 +93,16 @@ def _turn(message: Fields) -> Turn | LeftOut:
     if not isinstance(content, str | list | dict):
         raise ValueError("has no text or list of parts in `content`.")
     parts = [*map(_part, content if isinstance(content, list) else [content])]
-    text, others = (
-        "".join(part for part in parts if isinstance(part, str)),
-        [part for part in parts if not isinstance(part, str)],
-    )
+    text = "".join(part for part in parts if isinstance(part, str))
+    others = [part for part in parts if not isinstance(part, str)]
+    if kind == "user" and turns.TOOLS in others:
+        return turns.TOOLS  # Text beside a tool's result is more of that result.
     if kind == "user":
-        # Text beside a tool's result is more of that result.
-        return (
-            turns.TOOLS
-            if turns.TOOLS in others
-            else Turn("user", _INJECTIONS.removed_from([text, *others]), message.get("timestamp"))
-        )
+        return Turn("user", _INJECTIONS.removed_from([text, *others]), message.get("timestamp"))
     if text == _ANSWER_TO_A_SUMMARY:
         return turns.INJECTED
-    unsaid = [turns.THINKING] * len(as_list(message.get("thoughts"))) + [turns.TOOLS] * len(
-        as_list(message.get("toolCalls"))
-    )
+    unsaid = [turns.THINKING for _ in as_list(message.get("thoughts"))]
+    unsaid += [turns.TOOLS for _ in as_list(message.get("toolCalls"))]
     return Turn("assistant", [text, *(unsaid or others)], message.get("timestamp"))
 
 

@@ -8,9 +8,11 @@ import yaml
 
 from hmr.importers import columns, markdown, obsidian
 from hmr.importers.dates import order_of, when
+from hmr.importers.field_values import MEMORY_TYPES, tags_of
 from hmr.importers.items import Fields, Item, LeftOut, Notice, Options, Record, as_keyword, as_list, as_text, present
 from hmr.importers.markdown import Block
 from hmr.importers.sources import Source
+from hmr.importers.withheld import HOOK_TEXT, HookLines
 from hmr.text.context import JOINT, PART_CHARS
 from hmr.text.private import Redactor, public
 
@@ -45,8 +47,8 @@ def read(source: Source, options: Options) -> Iterator[Item]:
     shared, stem = _described(properties, matched), source.path.stem
     headings = {0: as_text(properties.get(matched.get("title", "")))}
     days = {0: day or _day_in(stem) or _day_in("/".join(source.path.parts[-3:]))}
-    redactor, is_markdown = Redactor(), source.suffix.startswith(".m")
-    lines: Iterator[str] = map(redactor.public, islice(source.lines(), skipped, None))
+    redactor, hooks, is_markdown = Redactor(), HookLines(), source.suffix.startswith(".m")
+    lines: Iterator[str] = map(redactor.public, map(hooks.blanked, islice(source.lines(), skipped, None)))
     readable = obsidian.readable if is_markdown else str
     body = markdown.split(obsidian.without_comments(lines) if is_markdown else lines, skipped + 1)
     for block in chain(_as_blocks(shared["metadata"]), body):
@@ -71,6 +73,10 @@ def read(source: Source, options: Options) -> Iterator[Item]:
         }
         if fields["content"]:
             yield Record(f"line {block.line}", present(shared | fields))
+    if hooks.count:
+        yield HOOK_TEXT._replace(times=hooks.count)
+    if hooks.in_frame:
+        yield Notice("", "has an <hmr-memory> that is never closed, so all that follows it was left out.")
     if redactor.open_tags:
         yield Notice("", "has a <private> that is never closed, so all that follows it was left out.")
 
@@ -109,11 +115,11 @@ def _described(properties: Fields, matched: dict[str, str]) -> Fields:
     given = {field: properties[name] for field, name in matched.items()}
     kind = as_keyword(given.get("memory_type"))
     used = [matched.get(field) for field in ("tags", "project", "title", "occurred_at")]
-    aliases = [each for name in _ALIASES for each in columns.tags_of(properties.get(name)) or []]
+    aliases = [each for name in _ALIASES for each in tags_of(properties.get(name)) or []]
     return {
-        "tags": [tag.removeprefix("#") for tag in columns.tags_of(given.get("tags")) or []] + aliases,
+        "tags": [tag.removeprefix("#") for tag in tags_of(given.get("tags")) or []] + aliases,
         "project": obsidian.readable(as_text(given.get("project"))),
-        "memory_type": kind if kind in columns.MEMORY_TYPES else None,
+        "memory_type": kind if kind in MEMORY_TYPES else None,
         "metadata": {name: value for name, value in properties.items() if name not in used},
     }
 

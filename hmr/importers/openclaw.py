@@ -5,9 +5,10 @@ from functools import partial
 
 from hmr.importers import databases, turns
 from hmr.importers.databases import Database
+from hmr.importers.decoding import MAX_LINE
 from hmr.importers.items import Fields, Item, LeftOut, Options, Problem, as_keyword, as_object, as_text
 from hmr.importers.json_values import object_in, read_objects, valid_objects
-from hmr.importers.sources import Source
+from hmr.importers.sources import TOO_LONG, Source
 from hmr.importers.turns import Conversation, Injections, Turn, branch_to, joined, parts_of, speaker_of
 
 TABLES = {"transcript_events", "session_windows"}
@@ -52,43 +53,35 @@ def read_database(source: Source, options: Options) -> Iterator[Item]:
             session = _Session(as_text(window["session_id"]), valid, as_text(window["session_key"]))
             for place, event in events():
                 yield from session.read(place, event) if isinstance(event, dict) else [Problem(place, event)]
-        if archived := database.count("session_transcript_cold_archives"):
-            yield LeftOut("compressed transcripts", archived)
+        if archived := sum(map(database.count, ["session_transcript_archives", "session_transcript_cold_archives"])):
+            yield LeftOut("sessions that OpenClaw has archived", archived)
 
 
 def _events(database: Database, session: str) -> Iterator[tuple[str, Fields | str]]:
     """Each event with its place, or what is wrong with it."""
-    indexed: dict[str, int] | None = None
     for row in database.rows("SELECT * FROM transcript_events WHERE session_id = ? ORDER BY seq", session):
-        place = f"session {session}, event {row['seq']}"
+        event: Fields | str
         try:
-            if row.get("event_zstd") is None:
-                event = object_in(row.get("event_json"))
-            else:
-                indexed = _indexed(database, session) if indexed is None else indexed
-                event = _from_index(
-                    database, as_object(object_in(row.get("navigation_json")).get("navigation")), indexed
-                )
+            event = object_in(row.get("event_json") or _unpacked(row.get("event_zstd")))
         except ValueError as error:
-            yield place, str(error)
-        else:
-            yield place, event
+            event = str(error)
+        yield f"session {session}, event {row.get('seq')}", event
 
 
-def _indexed(database: Database, session: str) -> dict[str, int]:
-    if "session_transcript_fts_rows" not in database.tables:
-        return {}
-    rows = database.rows("SELECT id, message_id FROM session_transcript_fts_rows WHERE session_id = ?", session)
-    return {row["message_id"]: row["id"] for row in rows}
+def _unpacked(cell: object) -> str | None:
+    """An event of 1 KiB or more is compressed."""
+    import zstandard
 
-
-def _from_index(database: Database, outline: Fields, indexed: dict[str, int]) -> Fields:
-    """A long event is compressed with zstd, which Python lacks before 3.14. OpenClaw's search index has its text."""
-    message = as_object(outline.get("message"))
-    if (id := indexed.get(as_text(outline.get("id")))) is not None:
-        for row in database.rows("SELECT text FROM session_transcript_fts WHERE rowid = ?", id):
-            message["content"] = row["text"]
-    return outline | {"compressed": True}
+    if not isinstance(cell, bytes):
+        return None
+    try:
+        with zstandard.ZstdDecompressor().stream_reader(cell) as stream:
+            content = stream.read(MAX_LINE + 1)
+    except zstandard.ZstdError:
+        raise ValueError("is compressed, and damaged.") from None
+    if len(content) > MAX_LINE:
+        raise ValueError(TOO_LONG)
+    return content.decode(errors="replace")
 
 
 class _Session:
@@ -107,7 +100,6 @@ class _Session:
                 parents[id], previous = parent if parent in parents else previous, id
         self._abandoned = set(parents).difference(branch_to(previous, parents))
         self._unwanted = next((_BY_SESSION_KEY[part] for part in key.split(":")[2:] if part in _BY_SESSION_KEY), None)
-        self._from_owner = True
         self._conversation = Conversation("openclaw", header.get("id") or name, None, header.get("timestamp"))
         self._conversation.folder = as_text(header.get("cwd"))
 
@@ -126,14 +118,10 @@ class _Session:
             return turns.INJECTED
         if isinstance(speaker := speaker_of(message.get("role")), LeftOut):
             return speaker
-        if event.get("compressed") and "content" not in message:
-            return LeftOut("compressed messages with no text in OpenClaw's index")
         parts = parts_of(message.get("content"))
         if speaker == "assistant":
             return _UNPROMPTED if joined(parts).strip() in _SILENCE else Turn(speaker, parts, event.get("timestamp"))
-        # A compressed message doesn't say who sent it, so the last sender stands.
-        self._from_owner = as_object(message.get("__openclaw")).get("senderIsOwner", self._from_owner) is not False
-        if not self._from_owner or _GROUP_CHAT in joined(parts):
+        if as_object(message.get("__openclaw")).get("senderIsOwner") is False or _GROUP_CHAT in joined(parts):
             return _OTHERS
         return Turn(speaker, _INJECTIONS.removed_from(parts), event.get("timestamp"))
 

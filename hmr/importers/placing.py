@@ -1,5 +1,6 @@
 """The project that a file's lines belong to, when neither the user nor the file names one."""
 
+import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path, PureWindowsPath
@@ -10,6 +11,7 @@ from hmr.repository import project_of
 
 _INSTRUCTIONS = ("claude.md", "claude.local.md", "agents.md", "agents.override.md", "gemini.md", ".cursorrules")
 _RULE_FOLDERS = ((".cursor", "rules"), (".claude", "rules"))
+_HOME = re.compile(r"(?:/root|(?:[A-Za-z]:)?[\\/](?:home|Users)[\\/][^\\/]+)[\\/]?")
 
 
 class Placing:
@@ -25,14 +27,14 @@ class Placing:
         return self._of_repository(path.parent) if in_rules or path.name.casefold() in _INSTRUCTIONS else None
 
     def of_folder(self, folder: str) -> str | None:
-        """One that is gone, or on another machine, gives its name, as it would have as a repository."""
+        """One that is gone, or on another machine, gives its name, unless it was somebody's home folder."""
         path = Path(folder)
         try:
             is_here = path.is_absolute() and path.is_dir()
         except OSError:
             is_here = False
         found = self._of_repository(path) if path.is_absolute() else None
-        return found if found or is_here else PureWindowsPath(folder).name[:200] or None
+        return found if found or is_here or _HOME.fullmatch(folder) else PureWindowsPath(folder).name[:200] or None
 
     def _of_repository(self, folder: Path) -> str | None:
         # People keep their home folder in git, and what an agent has there holds in every project.

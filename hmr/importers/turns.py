@@ -8,10 +8,12 @@ from typing import Any, NamedTuple
 
 from hmr.importers.dates import when_in_utc
 from hmr.importers.items import Fields, Item, LeftOut, Problem, Record, as_keyword, as_object, as_text, present
+from hmr.text.private import with_private_words, without_echoes
 
 ATTACHMENTS = LeftOut("images and attachments")
 BOOKKEEPING = LeftOut("log entries that are not messages")
 BRANCHES = LeftOut("messages that were rewound or replaced")
+ECHOES = LeftOut("parts of answers that repeat private words")
 EMPTY = LeftOut("empty messages")
 INJECTED = LeftOut("texts that an agent's program added")
 SUBAGENTS = LeftOut("subagents' messages")
@@ -51,6 +53,7 @@ class Conversation:
         self.place = f"conversation {self._title or self.session!r}"
         self.folder = ""
         self.details: Fields = {}
+        self._private_words: frozenset[str] = frozenset()
 
     def read(self, messages: Iterable[Any], turn_of: TurnOf) -> Iterator[Item]:
         for number, message in enumerate(messages, 1):
@@ -70,11 +73,17 @@ class Conversation:
 
     def _items(self, place: str, turn: Turn) -> list[Item]:
         left_out: list[Item] = [part for part in turn.parts if isinstance(part, LeftOut)]
-        if not (text := turn.text):
+        text = turn.text
+        if turn.speaker == "user":
+            self._private_words = with_private_words(self._private_words, text)
+        elif (kept := without_echoes(self._private_words, text)) != text:
+            text, left_out = kept.strip(), [*left_out, ECHOES]
+        if not text:
             return left_out or [EMPTY]
         # A turn without a time of its own was said no earlier than the one before it.
         self._time = when_in_utc(turn.time or self._time or None)
-        details = {"conversation": self._title, "folder": re.split(r"[\\/]", self.folder)[-1], **self.details}
+        title = without_echoes(self._private_words, self._title)  # A model wrote it, from the first prompt.
+        details = {"conversation": title, "folder": re.split(r"[\\/]", self.folder)[-1], **self.details}
         fields = {
             "content": text,
             "speaker": turn.speaker,
@@ -138,6 +147,8 @@ def part_of(block: Fields) -> Part:
         return as_text(block.get("text"))
     if "thinking" in kind or kind == "reasoning":
         return THINKING
+    if kind == "injected_prompt_block":
+        return INJECTED
     return TOOLS if "tool" in kind or "_call" in kind else ATTACHMENTS
 
 

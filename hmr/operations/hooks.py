@@ -1,7 +1,7 @@
 """What the hooks tell an agent, and what they keep: at a conversation's start, at a prompt and at a turn's end."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -22,9 +22,8 @@ from hmr.text.dictation import SAYS, dictated
 from hmr.text.frames import defused, framed
 from hmr.text.masking import Masker
 from hmr.text.names import opening
-from hmr.text.private import public
-from hmr.text.sentences import sentences
-from hmr.text.words import query_terms, terms
+from hmr.text.private import public, with_private_words, without_echoes
+from hmr.text.words import terms
 from hmr.times import DAY, to_datetime, to_moment
 from hmr.transaction import Reader
 
@@ -40,7 +39,6 @@ CAPTURED_CHARS = 20_000
 SUBSTANTIAL_TOOL_CALLS = 6
 MOST_SESSIONS = 200
 MOST_GIVEN = 1_000
-MOST_PRIVATE_WORDS = 1_000
 
 # A recall that names a time counts towards no promotion, and this time leaves nothing out.
 _EVERYTHING_KNOWN = datetime(9000, 1, 1, tzinfo=UTC)
@@ -127,8 +125,7 @@ class Hooks:
 
     def _prompt(self, event: HookEvent, session: Session) -> Brief:
         prompt = public(event.text).strip()
-        hidden = set(query_terms(event.text)) - set(terms(prompt)) if prompt != event.text.strip() else set()
-        session.private_words = frozenset([*hidden, *session.private_words][:MOST_PRIVATE_WORDS])
+        session.private_words = with_private_words(session.private_words, event.text)
         told = [self._remember(text, event, session) for text in dictated(prompt)]
         lines, rows = Brief("", [])
         with suppress(IndexMismatch):  # `/health` and the tools report it.
@@ -189,7 +186,7 @@ class Hooks:
         return defused(" ".join([told, *saved.warnings]))
 
     def _turn_end(self, event: HookEvent, session: Session) -> Brief:
-        self._capture("".join(_without(session.private_words, public(event.text))).strip(), "assistant", event)
+        self._capture(without_echoes(session.private_words, public(event.text)).strip(), "assistant", event)
         if session.asked_to_save or not event.session_id:
             return Brief("", [])
         if self._was_anything_saved(event.project, session) or event.tool_calls < session.saved_calls:
@@ -223,16 +220,6 @@ def _placed(request: Ingest, project: str | None) -> Ingest:
     if SAYS["here"].search(text) or not (of_user or SAYS["everywhere"].search(text)):
         return request.model_copy(update={"project": project})
     return request if kind == "personal" else request.model_copy(update={"memory_type": "preference"})
-
-
-def _without(words: frozenset[str], text: str) -> Iterator[str]:
-    """The agent may repeat what the user marked private, so its sentences with those words are left out."""
-    at = 0
-    for start, end in sentences(text) if words else ():
-        if not words.isdisjoint(terms(text[start:end])):
-            yield text[at:start]
-            at = end
-    yield text[at:]
 
 
 def _shortened(text: str) -> str:
