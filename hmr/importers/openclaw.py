@@ -69,7 +69,7 @@ def _events(database: Database, session: str) -> Iterator[tuple[str, Fields | st
 
 
 def _unpacked(cell: object) -> str | None:
-    """An event of 1 KiB or more is compressed."""
+    """OpenClaw compresses an event of a few KiB or more."""
     import zstandard
 
     if not isinstance(cell, bytes):

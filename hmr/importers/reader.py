@@ -41,6 +41,8 @@ class Reader:
         self._finished = 0
         self.formats: Counter[str] = Counter()
         self.files_left_out = 0
+        self.not_chosen: list[LeftOut] = []
+        """The files that are not opened, by reason."""
         self.size = 0
 
     def __enter__(self) -> Self:
@@ -78,14 +80,14 @@ class Reader:
         if not packed and not self._path.is_dir():
             return [self._alone(sources.single_file(self._path))]
         found = list(sources.in_zip(self._path, cleanup) if packed else sources.in_folder(self._path))
-        stored, others, left_out = choose(found)
+        stored, others, self.not_chosen = choose(found)
         if packed:
             sources.check_zip_limits(self._path, stored + others)
         if not stored and not others:
             has_a_zip = any(source.suffix == ".zip" for source in found)
             advice = " Import the zip that is inside it." if has_a_zip else ""
             raise BadInput(f"{self._path} holds no Markdown, text, CSV or JSON files.{advice}")
-        self.files_left_out = sum(each.times for each in left_out)
+        self.files_left_out = sum(each.times for each in self.not_chosen)
         for source in others:
             source.encoding = self._options.encoding or source.encoding
         stored.sort(key=lambda source: (legacy_store.saved_at(source), source.path))

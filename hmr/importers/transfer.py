@@ -60,6 +60,7 @@ class Transfer:
         except BadInput as error:
             raise BadInput(f"{error} {NOTHING_ENDED}" if own else str(error)) from None
         with stack:
+            report.left_out.update(dict(reader.not_chosen))
             packed, alone = is_zip(self._given), not self._given.is_dir()
             for source, items in reader.files():
                 found.add(path := str(self._path if alone and not packed else self._path / source.path))

@@ -190,7 +190,7 @@ def test_a_history_comes_in_as_it_was_said_without_what_the_hooks_added(station,
         (station.work / f"{at}.txt").write_text(f"Page {at}")
     station.set_up(name)
     prompts = ['Which port does the "staging" database use, Zoë?', "Remember that the harbour crane is named Gudrun"]
-    prompts[0] += " Do tell." * 120  # OpenClaw compresses a long message.
+    prompts[0] += " Do tell." * 600  # OpenClaw compresses a long message.
     reads = [HOSTS[name].reading(str(path)) for path in station.work.glob("*.txt")]
     assert "Fridays" in json.dumps(station.ask(name, prompts[0], *reads))
     station.ask(name, prompts[1], ("memory_recall", {"query": "staging"}), command=CONTINUING.get(name))

@@ -124,3 +124,43 @@ def test_json_records_take_the_same_names_as_lines_or_as_an_array(imported):
     assert found.records[1]["speaker"] == "assistant"
     assert found.records[1]["occurred_at"] == found.records[2]["saved_at"] == "2026-03-05T12:00:00+00:00"
     assert imported(records, "a.json") == imported({"memories": records}, "a.json") == found
+
+
+@pytest.mark.parametrize("roles", [["system"], ["system", "admin"], ["user", "system"], ["assistant", "manager"]])
+def test_a_role_beside_a_note_is_a_job_and_drops_no_row(imported, roles):
+    found = imported("name,role,note\n" + "".join(f"Ada,{role},Keeps the keys\n" for role in roles))
+    assert [(each["metadata"]["role"], each.get("speaker")) for each in found.records] == [(r, None) for r in roles]
+
+
+def test_a_chat_log_counts_its_system_and_tool_rows(imported):
+    found = imported("role,content\nsystem,Be brief\nuser,Hi\ntool,42\nassistant,Hello\n")
+    assert found.contents == ["Hi", "Hello"]
+    assert found.reasons == {"system messages": 1, "tool calls and their output": 1}
+
+
+@pytest.mark.parametrize(
+    ("column", "values"),
+    [
+        ("confidence", ["high", "low"]),
+        ("confidence", ["1", "4", "5"]),
+        ("tier", ["gold", "silver", "core"]),
+        ("day", ["Weekdays", "Weekends"]),
+        ("trusted", ["by Ada"]),
+        ("pinned", ["to the wall"]),
+        ("type", ["memo"]),
+        ("metadata", ["none"]),
+        ("facts", ["It is red"]),
+    ],
+)
+def test_a_column_that_only_shares_a_field_s_name_goes_to_metadata(imported, column, values):
+    table = imported(f"text,{column}\n" + "".join(f"Figs,{value}\n" for value in values))
+    objects = imported([{"text": "Figs", column: value} for value in values], "a.json")
+    for found, source in (table, "a.csv"), (objects, "a.json"):
+        assert found.records == [{"content": "Figs", "source": source, "metadata": {column: v}} for v in values]
+
+
+def test_every_row_is_a_record_a_problem_or_a_count(imported):
+    found = imported("My notes\ntext,cost\nFigs,1\n,\ntext,cost\n,2\nTotal,3\n")
+    assert (found.contents, found.problems) == (["Figs"], ["a.csv, line 6: has no text in `text`."])
+    reasons = "lines above a table's header", "blank rows", "repeats of a table's header", "rows of totals"
+    assert found.reasons == dict.fromkeys(reasons, 1)

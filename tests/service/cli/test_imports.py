@@ -27,14 +27,14 @@ def test_every_format_comes_in_once_and_can_be_taken_back(served, tmp_path):
         write(tmp_path / "all" / f"{format}.txt", FILES[format])
     first = report(tmp_path / "all")
     assert len(first["formats"]) == len(FILES) - 1
-    assert first["imported"]["memories"] == len(stored(served)) - 1 == 16
+    assert first["imported"]["memories"] == len(stored(served)) - 1 == 23
     again = report(tmp_path / "all")
-    assert (again["imported"]["memories"], again["skipped"], again["import_id"]) == (0, 16, None)
+    assert (again["imported"]["memories"], again["skipped"], again["import_id"]) == (0, 23, None)
     assert f"{first['import_id']}\t" in hmr("import", "--list").stdout
 
-    assert "Erase 16 memories from" in hmr("import", "--undo", typed="n\n", expect=1).stderr
-    assert len(stored(served)) == 17
-    assert "Erased 16 memories." in hmr("import", "--undo", typed="y\n").stdout
+    assert "Erase 23 memories from" in hmr("import", "--undo", typed="n\n", expect=1).stderr
+    assert len(stored(served)) == 24
+    assert "Erased 23 memories." in hmr("import", "--undo", typed="y\n").stdout
     assert stored(served) == ["Mine from before."]
     assert "no import" in hmr("import", "--undo", expect=1).stderr
 
