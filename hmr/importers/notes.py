@@ -84,7 +84,7 @@ def read(source: Source, options: Options) -> Iterator[Item]:
 def _as_blocks(properties: Fields) -> Iterator[Block]:
     """What the front matter says of the note's subject is a piece too."""
     said = {name: public(", ".join(as_list(value) or [value or ""])).strip() for name, value in properties.items()}
-    if as_keyword(said.get("type")) in columns.MEMORY_TYPES:
+    if as_keyword(said.get("type")) in MEMORY_TYPES:
         del said["type"]
     lines = [f"{name}: {value}" for name, value in said.items() if value and columns.plain(name) not in _SETTINGS]
     if lines:
