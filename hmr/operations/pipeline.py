@@ -140,6 +140,7 @@ class Pipeline:
     def store(self, ledger: Ledger, draft: Draft, row: MemoryRow) -> None:
         embedding = self._embedding
         keys = passages.add(ledger.db, row, draft.pieces)
+        ledger.touched.add(row.key)
         codes = encode(draft.embedded.vectors) if draft.embedded and embedding.fits(draft.embedded) else []
         passages.put_vectors(ledger.db, "vectors", zip(keys, codes, strict=False))
         if len(codes) < len(keys):

@@ -34,30 +34,61 @@ class Watch:
     due: float = 0
     first_change: float = NEVER
     not_before: float = 0
-    scheduled: Any = None
+    observer: Any = None
     inode: int | None = None
+    """Of the folder that the observer follows."""
     synced_at: datetime | None = None
     problem: str | None = None
     busy: bool = False
 
     def dispatch(self, event: Any) -> None:
         """Called by watchdog, on its thread."""
-        if any(map(self._matters, filter(None, [event.src_path, event.dest_path]))):
+        paths = [Path(os.fsdecode(each)) for each in (event.src_path, event.dest_path) if each]
+        # The system's watch ends with its folder, and a new folder may well get the same inode.
+        if lost := event.is_directory and event.event_type == "deleted" and self.path.is_relative_to(paths[0]):
+            self.inode = None
+        if lost or any(map(self._matters, paths)):
             now = time.monotonic()
             self.first_change = min(self.first_change, now)
             self.due = max(min(now + QUIET_SECONDS, self.first_change + LONGEST_WAIT), self.not_before)
             self.wake()
 
-    def _matters(self, changed: str | bytes) -> bool:
-        path = Path(os.fsdecode(changed))
+    def _matters(self, path: Path) -> bool:
         return path.is_relative_to(self.path) and not any(part[0] == "." for part in path.relative_to(self.path).parts)
+
+    def observe(self) -> str | None:
+        """Returns why the system will not watch it."""
+        from watchdog import events, observers
+
+        if not self.path.exists():
+            self.stop()
+            raise BadInput(f"{self.path} is missing. {NOTHING_ENDED}")
+        # A file is replaced when it is saved, so its folder is watched.
+        folder = self.path if self.path.is_dir() else self.path.parent
+        # Without a filter, our own reading would be an event.
+        kinds = [events.FileCreatedEvent, events.FileModifiedEvent, events.FileDeletedEvent, events.FileMovedEvent]
+        kinds += [events.DirCreatedEvent, events.DirDeletedEvent, events.DirMovedEvent]
+        try:
+            if self.inode != (inode := folder.stat().st_ino):
+                self.stop()
+                self.observer, self.inode = observers.Observer(), inode
+                self.observer.schedule(self, str(folder), recursive=folder == self.path, event_filter=kinds)
+                self.observer.start()
+        except OSError as error:
+            self.stop()
+            return f"It cannot be watched ({error.strerror}), so it is looked at every {POLL_SECONDS:.0f} seconds."
+        return None
+
+    def stop(self) -> None:
+        observer, self.observer, self.inode = self.observer, None, None
+        if observer:
+            observer.stop()
 
 
 class Watcher:
     def __init__(self, store: Store, folder: Path, wake: Callable[[], None]) -> None:
         self._store, self._folder, self._wake = store, folder, wake
         self._watches: dict[str, Watch] = {}
-        self._observer: Any = None
         self._stopped = False
 
     def listed(self) -> list[Watched]:
@@ -81,7 +112,7 @@ class Watcher:
     def step(self) -> float | None:
         wanted = watch_list.read(self._folder)
         if {path: each.options for path, each in self._watches.items()} != wanted:
-            self._drop_observer()
+            self._stop_watches()
             self._watches = {path: Watch(Path(path), options, self._wake) for path, options in wanted.items()}
         for watch in self._watches.values():
             if watch.due <= time.monotonic() and not self._stopped:
@@ -91,13 +122,14 @@ class Watcher:
 
     def stop(self) -> None:
         self._stopped = True
-        self._drop_observer()
+        self._stop_watches()
 
     def _sync(self, watch: Watch) -> None:
         started, again = time.monotonic(), True
         watch.busy, watch.due, watch.first_change = True, NEVER, NEVER
         try:
-            unwatched = self._schedule(watch)
+            # Before the sync, so that no change falls between the two.
+            unwatched = watch.observe()
             report = Transfer(self._store, watch.path, watch.options, dry_run=False, unattended=True).run()
             failed = [f"{each['place']}: {each['detail']}" for each in report.errors[:1]]
             emptied = [warning for warning in report.warnings if NOTHING_ENDED in warning]
@@ -112,36 +144,6 @@ class Watcher:
             watch.not_before = now + min((now - started) * REST, LONGEST_WAIT)
             watch.busy, watch.due = False, min(watch.due, now + POLL_SECONDS if again else NEVER)
 
-    def _schedule(self, watch: Watch) -> str | None:
-        """Before the sync, so that no change falls between the two. Returns why the system will not watch it."""
-        from watchdog import events, observers
-
-        # A file is replaced when it is saved, so its folder is watched.
-        folder = watch.path if watch.path.is_dir() else watch.path.parent
-        if not watch.path.exists():
-            watch.inode = None
-            raise BadInput(f"{watch.path} is missing. {NOTHING_ENDED}")
-        try:
-            if watch.inode == (inode := folder.stat().st_ino):
-                return None
-            if not self._observer:
-                self._observer = observers.Observer()
-                self._observer.start()
-            if watch.scheduled and folder == watch.path:
-                self._observer.unschedule(watch.scheduled)
-            # Without a filter, our own reading would be an event.
-            kinds = [events.FileCreatedEvent, events.FileModifiedEvent, events.FileDeletedEvent, events.FileMovedEvent]
-            kinds += [events.DirCreatedEvent, events.DirDeletedEvent, events.DirMovedEvent]
-            watch.scheduled = None
-            watch.scheduled = self._observer.schedule(
-                watch, str(folder), recursive=folder == watch.path, event_filter=kinds
-            )
-            watch.inode = inode
-        except OSError as error:
-            return f"It cannot be watched ({error.strerror}), so it is looked at every {POLL_SECONDS:.0f} seconds."
-        return None
-
-    def _drop_observer(self) -> None:
-        if observer := self._observer:
-            self._observer = None
-            observer.stop()
+    def _stop_watches(self) -> None:
+        for watch in self._watches.values():
+            watch.stop()

@@ -38,7 +38,7 @@ def test_a_watched_folder_is_followed_across_a_restart_until_it_is_dropped(daemo
     assert holds(api, "Figs ripen in October")
 
     hmr("import", "--unwatch", str(vault))
-    until(lambda: not api.store._watcher._observer)
+    until(lambda: not api.store._watcher._watches)
     assert api.get("/imports")["watched"] == []
     assert "is not watched" in hmr("import", "--unwatch", str(vault), expect=1).stderr
 
@@ -54,4 +54,8 @@ def test_a_watched_path_that_goes_away_ends_nothing_and_is_followed_again(daemon
     assert holds(api, "Figs ripen in August")
     for month in ("September", "October"):
         write(vault / ".draft", f"Figs ripen in {month}").replace(vault / "a.md")
+        assert holds(api, f"Figs ripen in {month}")
+    shutil.rmtree(vault)
+    for month in ("May", "June"):
+        write(vault / "a.md", f"Figs ripen in {month}")
         assert holds(api, f"Figs ripen in {month}")
