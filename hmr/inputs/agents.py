@@ -19,7 +19,8 @@ class SaveState(InProject):
 
     @model_validator(mode="after")
     def _holds_something(self) -> Self:
-        if not (self.goal or self.plan or self.context):
+        only_reopens = self.runtime_id and not self.model_fields_set & {"goal", "plan", "context"}
+        if not (self.goal or self.plan or self.context or only_reopens):
             raise ValueError("give at least one of goal, plan and context")
         return self
 

@@ -95,6 +95,7 @@ class Patch(Described):
     content: Text | None = None
     archived: bool = False
     if_unchanged_since: Time | None = None
+    read_facts: bool = True
     facts: list[StatedFact] = Field(default=[], max_length=MAX_BATCH, fail_fast=True)
 
     @model_validator(mode="before")
@@ -159,6 +160,7 @@ class Recall(Filters):
 
 
 class MemoryFilters(Filters):
+    query: Annotated[str, Field(max_length=MAX_QUERY)] | None = None
     project_only: bool = False
     import_id: Label = None
     pinned: bool | None = None

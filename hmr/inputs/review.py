@@ -58,4 +58,6 @@ class Bulk(Input):
             raise ValueError(f"matching: {next(iter(self.matching.model_extra))[:60]!r} is not a filter")
         if self.matching and self.confirm and self.at_most is None:
             raise ValueError("at_most: count what matches first, then give that number")
+        if self.action == "move" and self.confirm and "to" not in self.model_fields_set:
+            raise ValueError('to: name the project, or give "" for none')
         return self

@@ -6,12 +6,13 @@ from itertools import islice
 import numpy as np
 
 from hmr.facts.timeline import Timeline
-from hmr.index.catalog import Catalog
+from hmr.index.catalog import Catalog, Mask
 from hmr.inputs import ListMemories, MemoryFilters
 from hmr.records import Links, Memory, Page
 from hmr.search import listing
-from hmr.store import claims, imports, marks, memories
+from hmr.store import claims, imports, marks, memories, passages
 from hmr.store.memories import MemoryRow
+from hmr.text.words import terms
 
 MOST_LINKED = 5
 GLIMPSE_CHARS = 500
@@ -31,7 +32,22 @@ def narrowed(catalog: Catalog, timeline: Timeline, filters: MemoryFilters) -> Ca
     if filters.import_id:
         brought = imports.memories_of(timeline.db, imports.find(timeline.db, filters.import_id), adopted=True)
         catalog = catalog.within(np.isin(catalog["memory"], brought))
+    if filters.query and filters.query.strip():
+        catalog = catalog.within(_with_all_words(catalog, timeline, filters.query))
     return catalog
+
+
+def _with_all_words(catalog: Catalog, timeline: Timeline, query: str) -> Mask:
+    """Stop words count too, since what matches may be about to be erased."""
+    known = (catalog["known_from"] <= timeline.known_at) & (timeline.known_at < catalog["known_to"])
+    wanted = set(terms(query))
+    found: Mask = known & bool(wanted)
+    for term in wanted:
+        if not found.any():
+            break
+        keys = np.fromstring(passages.occurrences(timeline.db, term), np.int64, sep=",")
+        found &= np.isin(catalog["memory"], catalog["memory"][keys[known[keys]]])
+    return found
 
 
 def links(timeline: Timeline, key: int) -> Links:

@@ -30,6 +30,8 @@ class Change(NamedTuple):
     warnings: Sequence[str] = ()
     afresh: bool = False
     """Read and index it again, even if nothing changes."""
+    read_facts: bool = True
+    """Whether an empty `facts` means those in the text, or none."""
     unchanged_since: int = FOREVER
     """It is refused if the memory has a later version."""
 
@@ -37,12 +39,12 @@ class Change(NamedTuple):
 def edit(reader: Reader, pipeline: Pipeline, memory_id: str, patch: Patch) -> Edited:
     masker = Masker()
     named = patch.model_fields_set & Patch.model_fields.keys()
-    changes, facts = masked(patch, sorted(named - {"facts", "if_unchanged_since"}), masker)
+    changes, facts = masked(patch, sorted(named - {"facts", "read_facts", "if_unchanged_since"}), masker)
     if "facts" in named:
         changes["follows_facts"] = bool(facts)
     change = Change(changes, facts if "facts" in named else None, patch.notices() + masker.warnings)
-    if patch.if_unchanged_since:
-        change = change._replace(unchanged_since=to_moment(patch.if_unchanged_since))
+    since = to_moment(patch.if_unchanged_since) if patch.if_unchanged_since else FOREVER
+    change = change._replace(read_facts=patch.read_facts, unchanged_since=since)
     return revise(reader, pipeline, memory_id, change, lambda ledger, row: imports.adopt(ledger.db, row.key))
 
 
@@ -63,7 +65,8 @@ def revise(
         draft = Draft(new, cited=cite_all(new.content, facts or []), warnings=[*change.warnings], pieces=pieces)
         read_otherwise = change.afresh or old.differs(new, _READ)
         # With no named facts left to follow the edit, the text is read for its own.
-        if reread := not facts if facts is not None else read_otherwise and not has_named_facts:
+        reread = (read_otherwise and not has_named_facts) if facts is None else (change.read_facts and not facts)
+        if reread:
             pipeline.extract(draft)
             new = new._replace(follows_facts=bool(draft.extraction and says_only_its_facts(new, draft.extraction)))
         pipeline.embed([draft])
@@ -94,12 +97,10 @@ def revise(
 
 def why_unseen(timeline: Timeline, row: MemoryRow) -> str | None:
     """Why briefings and recalls leave a memory out, if they do."""
+    if not row.trusted:
+        return "untrusted"
     status = timeline.standing(row).status
-    return (
-        {"current": None, "future": "not true yet", "ended": "no longer true"}.get(status, status)
-        if row.trusted
-        else "untrusted"
-    )
+    return {"current": None, "future": "not true yet", "ended": "no longer true"}.get(status, status)
 
 
 def restore(writer: Writer, undos: UndoLog, memory_id: str) -> Ruled:

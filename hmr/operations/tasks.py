@@ -22,6 +22,8 @@ def save(writer: Writer, request: SaveState) -> SavedState:
     warnings = request.notices() + masker.warnings
     with writer.transaction() as ledger:
         db = ledger.db
+        if request.runtime_id and not _SAID & request.model_fields_set:
+            states.find(db, request.runtime_id)  # With only an id, there is nothing to make a new task from.
         if continued := states.key_of(db, request.runtime_id):
             was = states.get(db, continued)
             state = state.model_copy(update={name: getattr(was, name) for name in _SAID - request.model_fields_set})

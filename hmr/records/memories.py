@@ -127,7 +127,7 @@ class Via(Record):
 class Placed(Record):
     """Why a hit is not where its own signals put it. `memory_id` is the memory whose place it took."""
 
-    reason: Literal["pinned", "successor", "newer"]
+    reason: Literal["pinned", "successor", "newer", "restates"]
     memory_id: str | None = None
 
 

@@ -61,6 +61,7 @@ def choose(
             # Restatements share the place of the best of them, which a pinned one takes over.
             first = current.setdefault(timeline.wordings(result.row.key)[0], result)
             if result.row.pinned and not first.row.pinned:
+                first.placed = Placed(reason="restates", memory_id=first.row.id)
                 first.row, first.standing, first.passage = result.row, result.standing, result.passage
     chosen = sorted(current.values(), key=lambda result: not (result.row.pinned and result.relevant))
     # A pin that moves up takes the score of its new place, so that scores still fall down the list.

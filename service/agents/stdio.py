@@ -128,11 +128,9 @@ def _call(connection: StartingConnection, name: str, arguments: Json) -> Json:
     import anyio
     from mcp.server.mcpserver.exceptions import ToolError
 
+    server = _server(connection, connection.agent)
     try:
-        text, failed = (
-            anyio.run(_server(connection, connection.agent).call_tool, name, arguments).content[0].text,
-            False,
-        )
+        text, failed = anyio.run(server.call_tool, name, arguments).content[0].text, False
     except ToolError as error:
         text, failed = str(error), True
     return {"content": [{"type": "text", "text": text}], "isError": failed}

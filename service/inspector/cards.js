@@ -32,8 +32,17 @@ export function ownWords(memory, field) {
   return filledIn ? null : text;
 }
 
+/** An imported line's title is its headings, which are shown already. */
+export function titleOf(memory) {
+  const title = ownWords(memory, "title");
+  return title && !memory.context?.includes(title) ? title : null;
+}
+
 /** The headings above an imported line. Under "Never", a line means the opposite. */
 export const context = (memory) => memory.context && h("span", { class: "context", dir: "auto" }, memory.context);
+
+/** The program that saved it, if that said who it was. */
+export const agentOf = ({ metadata: { agent } }) => (typeof agent === "string" ? agent : null);
 
 export const quotation = (memory, limit = 240) =>
   h("blockquote", { class: "said", dir: "auto" }, context(memory), clip(memory.content, limit));
@@ -48,7 +57,7 @@ export const successorOf = (memory, { successor }) =>
   successor && linked(memory.status === "current" ? "Newer" : "Replaced by", successor);
 
 export function card(memory, { before, after } = {}) {
-  const title = ownWords(memory, "title");
+  const title = titleOf(memory);
   const labels = [memory.project, memory.namespace, memory.speaker].filter(Boolean);
   const over = ["superseded", "ended", "archived"].includes(memory.status);
   return h("li", { class: over ? "card over" : "card", "data-row": true },

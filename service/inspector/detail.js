@@ -1,7 +1,7 @@
 // The pane that shows one memory whole: its cited words, facts, source and versions.
 
 import { get } from "./api.js";
-import { badge, context, linked, marks, ownWords, successorOf } from "./cards.js";
+import { agentOf, badge, context, linked, marks, ownWords, successorOf, titleOf } from "./cards.js";
 import { citedText } from "./cited.js";
 import { corrections } from "./corrections.js";
 import { button, byId, byKey, fill, h, notices, pairs, words } from "./dom.js";
@@ -57,10 +57,10 @@ function factRow(fact) {
 
 function source(memory) {
   const given = (value) => value && words(clip(value, 1000));
-  const agent = typeof memory.metadata.agent === "string" && memory.metadata.agent;
+  const agent = agentOf(memory);
   const hasMetadata = Object.keys(memory.metadata).length > (agent ? 1 : 0);
   return pairs([
-    ["From", given(memory.source) ?? "Not given"],
+    ["From", given(memory.source)],
     ["Saved by", given(agent)],
     ["Speaker", given(memory.speaker)],
     ["Session", given(memory.session)],
@@ -83,7 +83,7 @@ const section = (title, ...body) => h("section", null, h("h3", null, title), bod
 const dated = (other) => linked(date(other.occurred_at), other);
 
 function render({ memory, links, shown, remark }) {
-  const title = ownWords(shown, "title");
+  const title = titleOf(shown);
   // One memory is only ever read as of now, so beside another date its status says so.
   const status = place.day ? `Now ${memory.status}` : capital(memory.status);
   return [

@@ -19,6 +19,7 @@ function fieldsOf(memory) {
   const day = (name, label) => ({ name, label, control: dayInput(memory[name]), read: startOf });
   const content = h("textarea", { class: "said", dir: "auto", rows: 4, required: true, autofocus: true });
   content.value = memory.content;
+  const tags = textInput(memory.tags.join(", "), { placeholder: "With commas" });
   const facts = factsControl(memory.facts);
   const fields = [
     { name: "content", label: "Text", control: content, size: "wide" },
@@ -30,7 +31,7 @@ function fieldsOf(memory) {
     day("valid_to", "No longer true from"),
     { name: "title", label: "Title", control: own("title") },
     { name: "summary", label: "Summary", control: own("summary") },
-    { name: "tags", label: "Tags, with commas between", control: textInput(memory.tags.join(", ")), read: splitTags },
+    { name: "tags", label: "Tags", control: tags, read: splitTags },
     { name: "facts", label: "Facts", control: facts, read: () => facts.stated(content.value) },
   ];
   // A control rewrites line endings, so a change is judged against what it held at first.
@@ -83,6 +84,8 @@ export function edit(memory) {
     const done = (reply) => (dated ? `Saved. It holds ${period(reply)}.` : "Saved. The earlier version is kept.");
     const refused = (text, code) => (code === "conflict" ? showConflict(tell) : tell(text));
     const if_unchanged_since = seen.edited_at ?? seen.recorded_at;
+    // A fact that was removed must not be read from the text again.
+    if (changes.facts) changes.read_facts = false;
     return write(["PATCH", `/memories/${memory.id}`, { ...changes, if_unchanged_since }], { done, refused });
   }
 

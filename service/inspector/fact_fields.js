@@ -3,7 +3,7 @@
 import { button, dayInput, field, h, textInput } from "./dom.js";
 import { startOf } from "./format.js";
 
-const HINT = "With facts given here, the memory holds while one of them does. With none, they are read from the text.";
+const HINT = "With facts given here, the memory holds while one of them does.";
 
 function factRow(fact, remove) {
   // A superseded value's end is its successor's start, which is not this memory's to state.

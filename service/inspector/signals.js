@@ -52,6 +52,7 @@ const PLACED = {
   pinned: () => "It is pinned and bears on the query, so it goes first.",
   successor: (other) => ["It stands in for ", other("a memory that it replaced or outdated"), ", which matched."],
   newer: (other) => ["It is newer than ", other("the best match"), " and says nearly the same, so it goes first."],
+  restates: (other) => ["It is pinned, so it stands for ", other("a memory that says the same"), ", which matched."],
 };
 
 /** A hit that was placed by a rule has none: they aren't what put it there. */
@@ -93,7 +94,8 @@ export function explanation(hit, { least, width }, open) {
   const total = found.reduce((sum, [, share]) => sum + share, 0);
   return folded(
     hit.via && h("p", null,
-      "Reached through “", words(clip(hit.via.name, 60)), "”, which is in ", link(hit.via.memory_id)("a good match")),
+      "Reached through “", words(clip(hit.via.name, 60)), "”, which is in ", link(hit.via.memory_id)("a good match"),
+      "."),
     h("table", { "aria-label": "Signals" },
       h("tbody", null, rows),
       h("tfoot", null, h("tr", null, h("th", { scope: "row" }, "Total"), h("td"), h("td", null, signed(total))))));

@@ -10,6 +10,7 @@ import { Region } from "./region.js";
 import { write } from "./writes.js";
 
 const OFFERED = 5;
+const RELATED = 0.4;
 
 export function chooseSuccessor(old) {
   const region = new Region();
@@ -27,7 +28,8 @@ export function chooseSuccessor(old) {
 
   function find() {
     const words = query.value.trim() || clip(old.content, 1000);
-    const request = { query: words, project: old.project, top_k: OFFERED + 1, known_at: EVERYTHING_KNOWN };
+    const among = { project: old.project, known_at: EVERYTHING_KNOWN };
+    const request = { ...among, query: words, top_k: OFFERED + 1, min_score: RELATED };
     region.load((signal) => send("POST", "/recall", request, signal), ({ memories }) => {
       // A project supersedes nothing outside it.
       const able = memories.filter(({ id, project }) => id !== old.id && (old.project || !project));

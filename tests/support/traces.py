@@ -27,6 +27,7 @@ def decrypted(path):
 def replies(api, moments=()):
     everything = {"include_untrusted": True, "limit": 1000}
     found = {path: api.get(path) for path in ("/questions", "/changes", "/imports", "/projects", "/status")}
+    found |= {path: api.get(path, limit=1000) for path in ("/activity", "/review")}
     found["/states"] = api.get("/states", limit=1000)
     for view in [{}, *({"known_at": moment} for moment in moments)]:
         for path in ("/memories", "/facts", "/timelines", "/labels"):

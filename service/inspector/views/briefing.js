@@ -20,7 +20,9 @@ function line({ text, heading: isHeading, memory }) {
     action(label, () => run(memory), { class: "quiet", shortcut, "data-key": `${shortcut}/${memory.id}` });
   return h("li", { class: "line", "data-row": true },
     h("a", { ...opener(memory.id), class: "said", dir: "auto" }, text.slice(2)),
-    !memory.immutable && [offered(memory.pinned ? "Unpin" : "Pin", togglePin, "p"), offered("Drop", archive, "x")]);
+    !memory.immutable && h("span", null,
+      offered(memory.pinned ? "Unpin" : "Pin", togglePin, "p"),
+      offered("Drop", archive, "x")));
 }
 
 const render = (label, nothing) => ({ text, lines, would_save: dictated }) => [

@@ -2,7 +2,7 @@
 
 import { get } from "../api.js";
 import { card, successorOf } from "../cards.js";
-import { empty, h, heading, labelled, select } from "../dom.js";
+import { empty, h, heading, labelled, searchBox, select } from "../dom.js";
 import { TIERS, capital, count } from "../format.js";
 import { linkTo, place, viewpoint } from "../place.js";
 import { Pager, Region } from "../region.js";
@@ -15,6 +15,7 @@ const STATUSES = ["current", "superseded", "ended", "future", "pending", "archiv
 const region = new Region();
 const pager = new Pager(load);
 const selection = new Selection();
+const words = searchBox("Filter by words", load);
 const namespace = offerNamespaces(select([], load));
 const tier = select([["", "All"], ...Object.entries(TIERS)], load);
 const status = select([["", "Any"], ...STATUSES.map((name) => [name, capital(name)])], load);
@@ -41,6 +42,7 @@ function load() {
   status.options[0].text = point.as_of ? "Held then" : "Any";
   const filters = {
     ...point,
+    query: words.value.trim(),
     project_only: place.own,
     import_id: place.import,
     namespace: namespace.value,
@@ -71,6 +73,7 @@ export const browse = {
   element: h("div", { class: "view" },
     heading("Browse", "Everything that was saved, newest first."),
     h("div", { class: "filters" },
+      words,
       labelled("Namespace", namespace),
       labelled("Tier", tier),
       labelled("Status", status),

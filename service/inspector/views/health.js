@@ -10,7 +10,9 @@ const SET_ASIDE = 5;
 
 const region = new Region();
 
-const counted = (counts) => Object.entries(counts).map(([name, value]) => [capital(spaced(name)), number(value)]);
+const named = (name) => (name === "states" ? "Tasks" : capital(spaced(name)));
+
+const counted = (counts) => Object.entries(counts).map(([name, value]) => [named(name), number(value)]);
 
 const panel = (title, ...body) => h("section", { class: "panel" }, h("h2", { class: "label" }, title), body);
 
@@ -25,6 +27,7 @@ function verdict({ status, synced }) {
 function render(report) {
   const { fingerprint, encryption, reindex: progress } = report;
   const figures = [...counted(report.counts), ["On disk", bytes(report.disk_bytes)]];
+  const left = counted(report.background).filter(([, value]) => value !== number(0));
   const bar = progress && h("progress", { value: progress.done, max: progress.total, "aria-label": "Rebuilt" });
   return [
     h("p", { class: "pulse verdict", "data-state": report.status }, verdict(report)),
@@ -42,7 +45,7 @@ function render(report) {
         !progress && button("Rebuild the index", reindex, { "data-key": "reindex" })),
       panel("Models", pairs([["Judge", model(report.judge)], ["Reader", model(report.reader)]])),
       panel("Background work",
-        pairs(counted(report.background)),
+        left.length ? pairs(left) : h("p", null, "None is left."),
         notices(report.set_aside.slice(0, SET_ASIDE).map(({ job, problem }) => `Set aside (${job}): ${problem}`))),
       panel("Daemon",
         pairs([

@@ -19,9 +19,10 @@ function undo(run) {
   const body = [
     quotation({ content: nameOf(run) }),
     h("p", null, `This erases its ${sizeOf(run)} for good. Any that you have since pinned or edited stay.`),
+    h("p", null, "What it replaced, changed or ended holds again."),
   ];
   const asking = { title: "Undo this import?", body, action: "Erase them", danger: true };
-  const done = (reply) => `Erased ${sizeOf(reply)}.`;
+  const done = (reply) => `Erased ${sizeOf(reply)}${reply.restored ? `, and restored ${number(reply.restored)}` : ""}.`;
   return confirmWrite(asking, () => ["POST", "/import/undo", { import_id: run.id }], { done });
 }
 
@@ -45,7 +46,7 @@ const watchedRow = ({ path, project, synced_at, problem }) => h("li", { class: "
       project && h("span", null, words(clip(project, 40)))),
     problem && h("p", { class: "notice bad" }, problem)));
 
-function render({ imports: all, watched = [] }) {
+function render({ imports: all, watched }) {
   const [shown, controls] = pager.slice(all);
   const command = (text) => h("code", null, text);
   return [

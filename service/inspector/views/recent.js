@@ -1,7 +1,7 @@
 // The first screen: what was saved and replaced lately, or how to begin.
 
 import { get } from "../api.js";
-import { card, linked, successorOf } from "../cards.js";
+import { agentOf, card, linked, successorOf } from "../cards.js";
 import { forget, stillTrue } from "../corrections.js";
 import { action, empty, h, heading, words } from "../dom.js";
 import { add } from "../editor.js";
@@ -16,21 +16,22 @@ const WRITERS = new Map([["inspector", "you, here"], ["hmr prompt", "you, in a p
 const region = new Region();
 const pager = new Pager(load);
 
-function writer({ metadata: { agent }, source }) {
-  if (typeof agent === "string") return ["by ", words(WRITERS.get(agent) ?? clip(agent, 60))];
+function writer(memory) {
+  const [agent, source] = [agentOf(memory), memory.source];
+  if (agent) return ["by ", words(WRITERS.get(agent) ?? clip(agent, 60))];
   if (WRITERS.has(source)) return `by ${WRITERS.get(source)}`;
   return source && ["from ", words(clip(source, 60))];
 }
 
 function entry({ at, memory, links }) {
-  const undo = (run, label, key) =>
-    action("Undo", run, { class: "quiet", "aria-label": label, title: label, "data-key": `undo/${key}` });
+  const undo = (run, label, shortcut, key) =>
+    action("Undo", run, { class: "quiet", shortcut, "aria-label": label, title: label, "data-key": `undo/${key}` });
   const savedEarlier = Date.parse(at) - Date.parse(memory.recorded_at) > MINUTE;
   const told = h("div", { class: "meta told" },
     h("span", null, `${timeOfDay(at)} · Saved `, savedEarlier && `${moment(memory.recorded_at)} `, writer(memory)),
-    !memory.immutable && undo(() => forget(memory, "Undo this save?"), "Undo the save", memory.id));
+    !memory.immutable && undo(() => forget(memory, "Undo this save?"), "Undo the save", "f", memory.id));
   const earlier = links.replaced.map((old) => linked(old.status === "current" ? "May replace" : "Replaced", old,
-    undo(() => stillTrue(old), "Undo the replacement", `${memory.id}/${old.id}`)));
+    undo(() => stillTrue(old), "Undo the replacement", "t", `${memory.id}/${old.id}`)));
   return card(memory, { before: told, after: [earlier, successorOf(memory, links)] });
 }
 
@@ -42,7 +43,7 @@ function welcome() {
       step("Connect your agents",
         h("p", null, "Run ", h("code", null, "hmr setup"), ", then tell an agent something to remember.")),
       step("Bring what you have",
-        h("p", null, "Run ", h("code", null, "hmr import"), " with your notes, or another memory’s export.")),
+        h("p", null, "Run ", h("code", null, "hmr import --find"), " to see what this machine has to import.")),
       step("Or write the first one here",
         h("p", null, "One lasting fact, preference or decision, as a sentence that stands alone."),
         action("Add a memory", add, { class: "primary" }))),

@@ -1,7 +1,7 @@
 // The daemon's questions and the judge's likely changes, one at a time.
 
 import { get } from "../api.js";
-import { context, marks, opener, quotation } from "../cards.js";
+import { agentOf, context, marks, opener, quotation } from "../cards.js";
 import { sideBySide } from "../difference.js";
 import { action, empty, fill, h, heading, words } from "../dom.js";
 import { clip, date } from "../format.js";
@@ -49,7 +49,12 @@ const side = (title, memory, text) => h("a", { ...opener(memory.id), class: "pan
     marks(memory),
     h("span", { class: "dotted" },
       h("span", null, date(memory.occurred_at)),
-      [memory.project, memory.source].filter(Boolean).map((label) => h("span", null, words(clip(label, 40)))))));
+      [memory.project, agentOf(memory), memory.source].filter(Boolean)
+        .map((label) => h("span", null, words(clip(label, 40)))))));
+
+/** A question can be about one fact of a long memory. Otherwise it only repeats the two. */
+const saysMore = ({ kind, text, old, new: newer }) =>
+  kind === "guarded" && !(text.includes(old.content) && text.includes(newer.content) && text.endsWith("the old?"));
 
 function draw() {
   const { doubts, next_cursor } = page;
@@ -72,8 +77,7 @@ function draw() {
       h("span", { class: "actions aside" },
         move("Back", -1, "k"), `${at + 1} of ${doubts.length}${next_cursor ? "+" : ""}`, move("Skip", 1, "j"))),
     h("div", { class: "pair" }, side("Old", doubt.old, earlier), side("New", doubt.new, later)),
-    // A question can be about one fact of a long memory, or one period.
-    doubt.kind === "guarded" && h("p", { class: "reasoning" }, doubt.text),
+    saysMore(doubt) && h("p", { class: "reasoning" }, doubt.text),
     h("div", { class: "actions answers", role: "group", "aria-label": "Answers" },
       ANSWERS.map(([resolution, label, shortcut]) => action(label, () => settle(doubt, resolution), { shortcut })),
       h("span", { class: "aside" }, undo)),
@@ -97,6 +101,8 @@ export const review = {
   title: "Review",
   uses: ["project"],
   load,
+  // A pair must never change under the reader's hand, so only an empty queue looks for more.
+  beat: () => region.showing && !page.doubts.length && load(),
   element: h("div", { class: "view" },
     heading("Review", "Where memories seem to disagree, you decide."),
     region.element),

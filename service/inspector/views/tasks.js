@@ -18,8 +18,7 @@ status.value = "open";
 
 const goalOf = ({ goal }) => clip(goal ?? "No goal was given", 1000);
 const finishing = ({ runtime_id }) => ["POST", `/states/${runtime_id}/finish`];
-const reopening = ({ runtime_id, goal, plan, context, project }) =>
-  ["POST", "/save_state", { runtime_id, goal, plan, context, project }];
+const reopening = ({ runtime_id }) => ["POST", "/save_state", { runtime_id }];
 
 const finish = (task) => write(finishing(task), { done: "Finished.", undo: reopening(task) });
 const reopen = (task) => write(reopening(task), { done: "It is open again.", undo: finishing(task) });

@@ -85,3 +85,26 @@ def test_replacing_never_makes_a_circle(api):
     api.save("Figs", supersedes=second["id"])
     for old, new in ((first, first), (second, first)):
         api.post(f"/memories/{old['id']}/replace", 422, by=new["id"])
+
+
+@pytest.mark.parametrize("meanwhile", [{"content": "Standup is at noon"}, {"facts": [{"key": "hour", "value": "9"}]}])
+def test_an_edit_from_a_stale_reading_is_a_conflict(api, meanwhile):
+    note = api.save("Standup is at nine")
+    theirs = api.patch(note, **meanwhile, if_unchanged_since=note["recorded_at"])
+    refused = api.patch(note, 412, content="Standup is at ten", if_unchanged_since=note["recorded_at"])
+    assert (refused["code"], api.fresh(note)["content"]) == ("conflict", theirs["content"])
+    assert api.patch(note, tags="work", if_unchanged_since=theirs["edited_at"])["tags"] == ["work"]
+
+
+def test_a_wrongly_read_fact_can_be_removed(api):
+    old, new = api.save_all(["I live in Leeds.", "I moved to Porto."])
+    assert len(api.patch(new, facts=[])["facts"]) == 1
+    assert api.patch(new, facts=[], read_facts=False)["facts"] == []
+    assert (api.holding(), api.fresh(old)["status"], api.fresh(new)["status"]) == (["Leeds"], "current", "current")
+
+
+def test_a_pin_says_when_it_will_not_reach_the_agent(api):
+    old, new = api.save_all(["I live in Leeds.", "I moved to Porto."])
+    assert api.patch(old, pinned=True)["warnings"] == ["It is superseded, so the pin won't reach the agent."]
+    assert "untrusted" in api.patch(api.save("Hearsay", trusted=False), pinned=True)["warnings"][0]
+    assert api.patch(new, pinned=True)["warnings"] == []

@@ -66,7 +66,7 @@ def test_no_page_of_the_keyword_index_is_still_found_by_an_erased_word(api, fold
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_whatever_happened_before_an_erased_word_is_nowhere(api, folder, seed, length):
-    chance, owned, moments = random.Random(seed), {}, []
+    chance, owned, moments, undoable = random.Random(seed), {}, [], []
 
     def marker(words):
         words.append("Q" + "".join(chance.choices(string.ascii_lowercase[1:4] + "kmpvz", k=9)))
@@ -97,10 +97,32 @@ def test_whatever_happened_before_an_erased_word_is_nowhere(api, folder, seed, l
 
     def settle(words):
         for question in api.get("/questions")["questions"][:1]:
-            api.post(f"/questions/{question['id']}", resolution=chance.choice(["replace", "keep_old", "keep_both"]))
+            resolution = chance.choice(["replace", "keep_old", "keep_both"])
+            undoable.append(api.post(f"/questions/{question['id']}", resolution=resolution)["undo_id"])
         return some()
 
-    steps = [save, save, save, fact, bring_in, task, settle, lambda words: save(words, supersedes=some())]
+    def restore(words):
+        undoable.append(api.post(f"/memories/{some()}/restore")["undo_id"])
+        return some()
+
+    def undo(words):
+        """It comes before or after an erasure, which may rightly refuse it."""
+        if undo_id := undoable and undoable.pop(chance.randrange(len(undoable))):
+            assert api.http.post("/undo", json={"undo_id": undo_id}).status_code in (200, 412)
+        return some()
+
+    steps = [
+        save,
+        save,
+        save,
+        fact,
+        bring_in,
+        task,
+        settle,
+        restore,
+        undo,
+        lambda words: save(words, supersedes=some()),
+    ]
     steps.append(lambda words: api.patch({"id": some()}, **said(words))["id"])
     for step in range(length(60, 200)):
         words = []

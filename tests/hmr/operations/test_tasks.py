@@ -96,3 +96,12 @@ def test_an_erased_task_leaves_no_trace(start, folder):
     api.get(f"/states/{task}/history", 404)
     stored = b"".join(path.read_bytes() for path in folder.glob("memory.db*"))
     assert not any(word in stored for word in (b"quokka", b"wombat", b"numbat"))
+
+
+def test_an_id_alone_opens_a_task_again_and_never_makes_one(api):
+    named = {"runtime_id": api.post("/save_state", goal="Weed", plan=["Hoe"], project="garden")["runtime_id"]}
+    api.post(f"/states/{named['runtime_id']}/finish")
+    task = api.post("/save_state", **named)
+    assert (task["finished_at"], task["plan"], task["project"]) == (None, ["Hoe"], "garden")
+    api.call("DELETE", f"/states/{named['runtime_id']}")
+    api.post("/save_state", 404, **named)
