@@ -63,21 +63,25 @@ def folder_of_memory_file(path: Path) -> Path | None:
                 if folder.name and _dashed(folder)[:LONGEST_NAME] == project.name[:LONGEST_NAME]:
                     return folder
     drive = re.match("([A-Za-z])--", project.name)
-    return _folder_named(project.name, Path(f"{drive[1]}:/" if drive else "/"))
+    if not drive and not project.name.startswith("-"):
+        return None  # Somebody's own `projects` folder.
+    root = Path(f"{drive[1]}:/" if drive else "/")
+    nearest = max(_folders_towards(project.name, root), key=lambda folder: len(str(folder)))
+    # What is left names a folder that is gone. That still keeps its notes out of other projects.
+    return nearest / project.name.removeprefix(_dashed(nearest)).lstrip("-")
 
 
 def _dashed(folder: Path) -> str:
     return re.sub("[^A-Za-z0-9]", "-", str(folder))
 
 
-def _folder_named(name: str, folder: Path) -> Path | None:
-    if _dashed(folder) == name:
-        return folder
+def _folders_towards(name: str, folder: Path) -> Iterator[Path]:
+    """The folder, and each one below it that the name could start with."""
+    yield folder
     with suppress(OSError):
         for child in sorted(folder.iterdir()):
-            if f"{name}-".startswith(f"{_dashed(child)}-") and child.is_dir() and (found := _folder_named(name, child)):
-                return found
-    return None
+            if f"{name}-".startswith(f"{_dashed(child)}-") and child.is_dir():
+                yield from _folders_towards(name, child)
 
 
 class _Transcript:

@@ -1,6 +1,7 @@
 """Reads a cell or a JSON value as the value of a memory's field."""
 
 import re
+import unicodedata
 from contextlib import suppress
 from typing import Any, get_args
 
@@ -51,7 +52,7 @@ def _plain_value(field: str, value: Any) -> Any:
     if field in _CHOICES:
         return value if as_keyword(value) in _CHOICES[field] else None
     if field == "confidence":
-        return _fraction(str(value).strip())
+        return fraction_of(value)
     if field == "metadata":
         return value if isinstance(value, dict) else None
     if field == "facts":
@@ -68,7 +69,8 @@ def _label(value: object) -> str | None:
     return str(value) if type(value) in (str, int, float) else None
 
 
-def _fraction(text: str) -> float | None:
+def fraction_of(value: object) -> float | None:
+    text = unicodedata.normalize("NFKC", str(value)).strip()
     with suppress(ValueError):
         if 0 <= (number := float(text.replace(",", ".").removesuffix("%")) / (100 if text.endswith("%") else 1)) <= 1:
             return number

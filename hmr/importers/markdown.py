@@ -20,6 +20,8 @@ BOLD_LEVEL = 7
 
 _PARSER = MarkdownIt("commonmark").enable("table").disable(["inline", "reference"])
 _BULLET = re.compile(r"[ \t]*(?:[-+*]|(\d{1,9}[.)]))(?:\s+|$)")
+# A Mac keyboard or a web page leaves this space, which CommonMark doesn't take for one.
+_NO_BREAK_AFTER_MARK = re.compile(r"^([ \t]*(?:[-+*]|#{1,6}|\d{1,9}[.)]))\xa0")
 _BOX = re.compile(r"\[([^\]])\](?: +|$)")
 _BOXES = {"x": "Done:", "X": "Done:", "-": "Cancelled:"}
 _HAS_A_BOX = re.compile(r"^\s*(?:[-+*]|\d+[.)]) +\[.\] ", re.MULTILINE)
@@ -48,7 +50,7 @@ def split(lines: Iterable[str], first_line: int) -> Iterator[Block]:
     held: list[str] = []
     size, cutter = 0, _Cutter((), 0)
     for line in lines:
-        held.append(line.rstrip())
+        held.append(_NO_BREAK_AFTER_MARK.sub(r"\1 ", line.rstrip()))
         if (size := size + len(line)) > PART:
             spans = _spans(held)
             # The last block may go on, and a paragraph may lead into it, so both are parsed again with the next part.

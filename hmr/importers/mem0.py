@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 from hmr.importers import mcp_memory
 from hmr.importers.dates import when_in_utc
+from hmr.importers.field_values import fraction_of
 from hmr.importers.items import (
     BadFile,
     Fields,
@@ -67,7 +68,6 @@ def _fields(record: Fields, shared: bool) -> Fields | LeftOut:
         return NON_SPEAKERS[role]
     metadata = as_object(record.get("metadata"))
     tags = [*as_list(record.get("categories")), metadata.get("category"), *as_list(metadata.get("tags"))]
-    confidence = metadata.get("confidence")
     return {
         "content": required_text(record.get("memory"), "memory"),
         "speaker": "assistant" if role == "assistant" else _person(record, shared),
@@ -77,7 +77,7 @@ def _fields(record: Fields, shared: bool) -> Fields | LeftOut:
         "tags": list(dict.fromkeys(filter(None, map(as_text, tags)))),
         "pinned": metadata.get("pinned") is True or None,
         "immutable": record.get("immutable") is True or None,
-        "confidence": confidence if isinstance(confidence, float) and 0 <= confidence <= 1 else None,
+        "confidence": fraction_of(metadata.get("confidence")),
         "metadata": metadata | present({"mem0_id": record.get("id")} | {name: record.get(name) for name in _IDS}),
         **_period(record),
     }

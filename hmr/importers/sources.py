@@ -7,7 +7,7 @@ import time
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -23,11 +23,13 @@ TOO_LONG = f"is longer than the limit of {MAX_LINE >> 20} MiB."
 MAX_UNPACKED = 8 << 30
 MAX_RATIO = 250
 CLOCK_TICK_NS = 20_000_000
+DATABASE_LOG = "-wal"
 MAX_MEMBERS = 50_000
 # Below this size, any compression ratio is harmless.
 RATIO_APPLIES_FROM = 4 << 20
 
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError, OverflowError)
+_DATABASE_SUFFIXES = (".db", ".sqlite")
 _SKIPPED_FOLDERS = {"__MACOSX", "node_modules", "__pycache__"}
 
 
@@ -151,6 +153,10 @@ def _file(path: Path, name: str) -> Source:
     stat = path.stat()
     settled = abs(time.time_ns() - stat.st_ctime_ns) > CLOCK_TICK_NS
     stamp = f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}" if settled else None
+    if stamp and path.suffix in _DATABASE_SUFFIXES:
+        with suppress(OSError):  # While a database is in use, its changes go to its log.
+            log = _file(path.with_name(path.name + DATABASE_LOG), name).stamp
+            stamp = log and f"{stamp} {log}"
     return Source(PurePosixPath(readable), stat.st_size, lambda: path.open("rb"), stamp=stamp, file=path.absolute())
 
 

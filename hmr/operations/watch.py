@@ -12,6 +12,7 @@ from typing import Any
 from hmr.errors import BadInput, TooLarge
 from hmr.importers import watch_list
 from hmr.importers.items import Options
+from hmr.importers.sources import DATABASE_LOG
 from hmr.importers.transfer import NOTHING_ENDED, Store, Transfer
 from hmr.records import Watched
 
@@ -54,6 +55,7 @@ class Watch:
             self.wake()
 
     def _matters(self, path: Path) -> bool:
+        path = Path(str(path).removesuffix(DATABASE_LOG))
         return path.is_relative_to(self.path) and not any(part[0] == "." for part in path.relative_to(self.path).parts)
 
     def observe(self) -> str | None:

@@ -196,3 +196,11 @@ def test_a_vaults_templates_and_queries_are_left_out_and_counted(tmp_path):
     found = read(tmp_path / "vault")
     assert lines(found) == ["Porto: type: Cities"]
     assert found.reasons == {"templates": 1, "queries for Obsidian's plugins": 1}
+
+
+def test_a_no_break_space_after_a_mark_is_a_space(tmp_path):
+    found = read(write(tmp_path / "a.md", "##\xa0Never\n\n-\xa0Oil\xa0it\n- Paint it\n"))
+    assert [(each["title"], each["content"]) for each in found.records] == [
+        ("Never", "Oil\xa0it"),
+        ("Never", "Paint it"),
+    ]

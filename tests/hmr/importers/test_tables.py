@@ -19,6 +19,7 @@ def imported(tmp_path):
         CLEAN.replace("\n", "\r"),
         CLEAN.replace("\n", ",\n\n , ,\n"),
         CLEAN.rstrip(),
+        CLEAN.replace("0.5", "０．５"),
         f"Notes\nExported by,Ines\n\n{CLEAN}Total,,1.5\n",
         CLEAN.replace("content,occurred_at,confidence", " Text ,Created At,CONFIDENCE"),
         "sep=;\nNote;Date;Confidence\nCafé, then the “old” pier;25.03.2026;0,5\nFigs;03.04.2026;1\n",

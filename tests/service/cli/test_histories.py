@@ -2,7 +2,9 @@
 
 import json
 import re
+import sqlite3
 import subprocess
+from contextlib import closing
 from pathlib import Path
 
 import platformdirs
@@ -19,6 +21,7 @@ from tests.hmr.importers.samples import (
     pack,
     write,
 )
+from tests.support.api import until
 from tests.support.cli import hmr
 
 HISTORIES = {
@@ -140,6 +143,24 @@ def test_claude_code_s_memory_files_go_to_their_project(daemon, home, repository
     report(folder.parent)
     assert "Use the real database." in projects(api)
     assert set(projects(api).values()) == {"the_ferry"}
+
+
+def test_memory_files_stay_out_of_other_projects_when_their_folder_is_gone(daemon, home, tmp_path):
+    api, name = daemon(), re.sub("[^A-Za-z0-9]", "-", str(tmp_path / "old-dock"))
+    report(write(home / ".claude/projects" / name / "memory/a.md", "Tar the posts"))
+    report(write(home / "vault/projects/shed/memory/a.md", "Oil the hinge"))
+    assert projects(api) == {"Tar the posts": "old-dock", "Oil the hinge": None}
+
+
+def test_a_watched_database_is_followed_while_its_host_has_it_open(daemon, tmp_path, monkeypatch):
+    monkeypatch.setattr("hmr.operations.watch.QUIET_SECONDS", 0.05)
+    api, path = daemon(), history("opencode", tmp_path / "data/opencode.db", "PRAGMA journal_mode = WAL")
+    with closing(sqlite3.connect(path, isolation_level=None)) as host:
+        host.execute("UPDATE session SET title = 'Cranes'")
+        hmr("import", "--watch", str(path))
+        until(lambda: api.get("/imports")["watched"][0]["synced_at"])
+        host.execute("UPDATE part SET data = replace(data, 'Gudrun', 'Sigrun')")
+        assert until(lambda: "Remember that the harbour crane is named Sigrun" in projects(api))
 
 
 def test_a_bad_file_is_placed_and_the_rest_of_the_folder_comes_in(daemon, agents):
