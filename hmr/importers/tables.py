@@ -18,7 +18,7 @@ from hmr.importers.sources import Source
 SUFFIXES = (".csv", ".tsv")
 HEADER_WITHIN = 30
 
-_OWN_COLUMNS = {"id", "occurred_at", "content", "status", "tier"}
+_OWN_COLUMNS = {"id", "occurredat", "content", "status", "tier"}
 _TOTAL = re.compile(r"(?:grand |sub)?totals?:?|sum", re.IGNORECASE)
 # In a table of one column, a comma is just a comma.
 _NO_SEPARATOR = "\x1f"
@@ -86,7 +86,7 @@ def _valid_rows(source: Source, header: Header) -> Iterator[tuple[str, Fields]]:
 
 
 def _rows(source: Source, header: Header) -> Iterator[Item]:
-    own = set(header.names) >= _OWN_COLUMNS
+    own = set(map(columns.plain, header.names)) >= _OWN_COLUMNS
     names = _distinct(header.names)
     for place, cells, ended in _cells(source, header, own):
         if isinstance(cells, csv.Error):

@@ -103,8 +103,9 @@ def test_an_unknown_header_is_refused_until_the_text_column_is_named(imported):
     assert imported(table, text_column="inhalt").contents == ["Feigen", "Birnen"]
 
 
-def test_our_own_csv_loses_its_formula_guards_and_nothing_else(imported):
-    header = "\ufeffid,occurred_at,content,status,tier,tags,valid_to\r\n"
+@pytest.mark.parametrize("names", ["id,occurred_at,content", "ID,Occurred At,Content"])
+def test_our_own_csv_loses_its_formula_guards_and_nothing_else(imported, names):
+    header = f"\ufeff{names},status,tier,tags,valid_to\r\n"
     found = imported(
         f'{header}m1,2026-03-05T12:00:00Z,"\'- one\r\ntwo ",current,core,"a, b",\r\n'
         "m2,2026-03-05T12:00:00Z,'Tis gone,archived,core,,\r\n"
