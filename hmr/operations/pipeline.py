@@ -230,7 +230,8 @@ def draft_of(request: Ingest, now: int, *, corrects: bool = False) -> Draft:
     row = MemoryRow(
         key=0, id=new_id("mem"), archived=False, follows_facts=bool(facts), recorded_at=now, known_from=now, **fields
     )
-    row, cited = _timed(row, request, now), named_facts.cite_all(row.content, facts, corrects=corrects)
+    row = _timed(row, request, now)
+    cited = named_facts.cite_all(row.content, facts, corrects=corrects) if facts else []
     safe = request.model_copy(update={"facts": facts})
     return Draft(row, safe, cited, request.notices() + masker.warnings, split(row))
 
