@@ -52,9 +52,9 @@ const side = (title, memory, text) => h("a", { ...opener(memory.id), class: "pan
       [memory.project, agentOf(memory), memory.source].filter(Boolean)
         .map((label) => h("span", null, words(clip(label, 40)))))));
 
-/** A question can be about one fact of a long memory. Otherwise it only repeats the two. */
+/** A question can be about one fact of a long memory, or one period. Otherwise it only repeats the two. */
 const saysMore = ({ kind, text, old, new: newer }) =>
-  kind === "guarded" && !(text.includes(old.content) && text.includes(newer.content) && text.endsWith("the old?"));
+  kind === "guarded" && !(text.includes(`“${old.content}”`) && text.includes(`“${newer.content}”.`));
 
 function draw() {
   const { doubts, next_cursor } = page;

@@ -111,18 +111,8 @@ def test_whatever_happened_before_an_erased_word_is_nowhere(api, folder, seed, l
             assert api.http.post("/undo", json={"undo_id": undo_id}).status_code in (200, 412)
         return some()
 
-    steps = [
-        save,
-        save,
-        save,
-        fact,
-        bring_in,
-        task,
-        settle,
-        restore,
-        undo,
-        lambda words: save(words, supersedes=some()),
-    ]
+    steps = [save, save, save, fact, bring_in, task, settle, restore, undo]
+    steps.append(lambda words: save(words, supersedes=some()))
     steps.append(lambda words: api.patch({"id": some()}, **said(words))["id"])
     for step in range(length(60, 200)):
         words = []

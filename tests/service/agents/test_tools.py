@@ -164,5 +164,6 @@ def test_stdio_starts_the_daemon_and_knows_its_project(tmp_path, model_server, m
 
     anyio.run(run)
     assert Connection().call("GET", "/health")["total_memories"] == 2
+    assert Connection().call("GET", "/activity")["events"][0]["memory"]["metadata"] == {"agent": "mcp"}
     assert hmr("stop").output == "Stopped.\n"
     assert not Connection().is_up()

@@ -1,8 +1,10 @@
-import re
+import shutil
 
 from playwright.sync_api import expect
 
-from tests.support.api import contents
+from tests.hmr.importers.samples import write
+from tests.support.api import contents, until
+from tests.support.cli import hmr
 from tests.support.pages import click, listed, press, told
 
 
@@ -20,13 +22,22 @@ def test_an_import_is_listed_browsed_and_undone(daemon, visit):
     assert contents(api.get("/memories")["memories"]) == ["Mine."]
 
 
-def test_watched_paths_are_listed_with_their_problems(daemon, visit, tab):
-    daemon()
-    run = {"id": "imp_1", "label": "notes", "started_at": "2026-03-05T12:00Z", "finished": True, "memories": 4}
-    watched = {"path": "/notes", "project": "atlas", "synced_at": None, "problem": "The folder is gone."}
-    reply = {"imports": [run | {"states": 0, "changed": 2, "ended": 1}], "watched": [watched]}
-    tab.route(re.compile(r"/imports\?"), lambda route: route.fulfill(json=reply))
+def test_a_watched_path_shows_its_problem_and_its_last_sync_is_undone(daemon, visit, tmp_path, monkeypatch):
+    monkeypatch.setattr("hmr.operations.watch.QUIET_SECONDS", 0.05)
+    monkeypatch.setattr("hmr.operations.watch.POLL_SECONDS", 0.1)
+    api, vault = daemon(), tmp_path / "vault"
+    write(vault / "a.md", "Figs ripen in August")
+    hmr("import", "--watch", str(vault), "--project", "garden")
+    write(tmp_path / "a.md", "Figs ripen in September")
+    (tmp_path / "a.md").replace(vault / "a.md")  # In one step, so that it is never read while empty.
+    until(lambda: api.found("figs") == ["Figs ripen in September"])
+    shutil.move(vault, tmp_path / "elsewhere")
+    problem = until(lambda: api.get("/imports")["watched"][0]["problem"])
     page = visit(view="imports")
-    expect(page.get_by_role("list", name="Imports")).to_contain_text("2 changed1 ended")
-    expect(page.get_by_role("list", name="Watched paths")).to_have_text("/notesNot read yetatlasThe folder is gone.")
-    expect(page.locator("main")).to_contain_text("hmr import --watch")
+    for text in (str(vault), "garden", problem):
+        expect(page.get_by_role("list", name="Watched paths")).to_contain_text(text)
+    expect(page.locator(".row").first).to_contain_text("1 changed")
+    press(page, "j", "f")
+    click(page, "Erase them")
+    told(page, "and restored 1.")
+    assert api.found("figs") == ["Figs ripen in August"]

@@ -46,10 +46,12 @@ def test_dates_and_facts_are_edited(daemon, visit):
     told(page, "Saved.")
     assert api.fresh(memory)["occurred_at"].startswith(("2021-06-10", "2021-06-09"))
     assert (api.holding(key="city", as_of="2021-05-15"), sorted(api.holding())) == (["Leeds"], ["Braga", "glad"])
-    page.locator("#detail").get_by_role("button", name="Edit").click()
-    page.get_by_role("button", name="Remove the fact").last.click()
-    click(page, "Save")
-    expect(page.locator(".facts strong")).to_have_text(["Braga"])
+    for left in (["Braga"], []):
+        click(page.locator("#detail"), "Edit")
+        page.get_by_role("button", name="Remove the fact").last.click()
+        click(page, "Save")
+        expect(page.locator(".facts strong")).to_have_text(left)
+    assert api.holding() == ["Leeds"]
 
 
 def test_an_edit_made_meanwhile_is_a_conflict_with_both_texts(daemon, visit):

@@ -4,7 +4,9 @@ import re
 from playwright.sync_api import expect
 
 from service.web.inspector import FILES
-from tests.support.marks import likely_change
+from tests.hmr.importers.samples import write
+from tests.support.cli import hmr
+from tests.support.marks import likely_change, mark
 from tests.support.pages import TOKEN, listed, press, search
 
 MARKUP = '<script>document.title = "ran"</script><img src="/missing" onerror="document.title = `ran`">'
@@ -101,20 +103,18 @@ def test_the_keyboard_alone_finds_pins_edits_and_forgets(daemon, visit):
     api.get(f"/memories/{memory['id']}", 404)
 
 
-def test_the_headings_above_a_line_show_wherever_it_does(daemon, visit, tab):
-    likely_change(daemon(), "Deploy on Fridays.", "Deploy on Fridays or Mondays.")
-
-    def with_headings(route):
-        reply = route.fetch()
-        route.fulfill(response=reply, body=re.sub('"(content|quote)":', r'"context":"Never","\1":', reply.text()))
-
-    tab.route(re.compile("/(activity|review|memories|recall)"), with_headings)
+def test_the_headings_above_a_line_show_wherever_it_does(daemon, visit, tmp_path):
+    api = daemon()
+    write(tmp_path / "rules.md", "# Never\n\n- Deploy on Fridays.\n- Edit a released migration.")
+    hmr("import", str(tmp_path / "rules.md"), "--global")
+    mark(api, "outdated", *api.get("/memories")["memories"][::-1])
     page = visit()
     for key, count in (("1", 4), ("3", 2), ("4", 3)):
         press(page, key)
-        expect(page.locator("main .context")).to_have_text(["Never"] * count)
+        expect(page.locator("main .context")).to_have_text([re.compile("Never$")] * count)
+        expect(page.locator("main .card strong")).to_have_count(0)
     press(page, "j", "Enter")
-    expect(page.locator("#detail .context")).to_have_text(["Never"] * 2)
+    expect(page.locator("#detail .context")).to_contain_text(["Never"] * 2)
 
 
 def test_no_view_loads_more_than_a_page(daemon, visit, cleanup):

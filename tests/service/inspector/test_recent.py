@@ -24,7 +24,7 @@ def test_changes_name_their_agent_and_can_be_undone(daemon, visit):
     page = visit()
     newest = page.locator(".card").first
     expect(newest).to_contain_text(re.compile("Saved by codex.*I moved to Porto.*ReplacedI live in Leeds"))
-    click(newest, "Undo the replacement")
+    press(page, "j", "t")
     told(page, "It holds.")
     assert api.fresh(old)["status"] == "current"
     press(page, "u")
