@@ -4,8 +4,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
-import numpy as np
-
 from hmr.errors import BadInput, Immutable, NotFound
 from hmr.index.catalog import Catalog
 from hmr.inputs import Bulk, MemoryFilters, Patch
@@ -13,7 +11,7 @@ from hmr.operations import browse, edit, forget
 from hmr.operations.pipeline import Pipeline
 from hmr.operations.undo import UndoLog
 from hmr.records import BulkDone
-from hmr.search.selection import select
+from hmr.search import listing
 from hmr.store import imports, memories
 from hmr.transaction import Reader, Writer
 
@@ -61,13 +59,9 @@ class BulkEditor:
     def _matching(self, filters: MemoryFilters) -> list[int]:
         """Those that `GET /memories` would list."""
         with self.reader.view(filters) as timeline:
-            catalog, wanted, *_ = select(browse.narrowed(self.catalog, timeline, filters), timeline, filters)
-            if filters.pinned is not None:
-                wanted = wanted & (catalog["pinned"] == filters.pinned)
-            if filters.tier:
-                wanted = wanted & catalog.labelled("tier", filters.tier)
-            keys: list[int] = np.unique(catalog["memory"][wanted]).tolist()
-        if not (status := filters.status or (filters.as_of and "current")):
+            found, status = listing.candidates(browse.narrowed(self.catalog, timeline, filters), timeline, filters)
+        keys: list[int] = found.tolist()
+        if not status:
             return keys
         # Working out standings is slow, and a snapshot holds up no search.
         with self.reader.snapshot(filters) as timeline:

@@ -3,8 +3,8 @@
 import numpy as np
 
 from hmr.facts.timeline import Timeline
-from hmr.index.catalog import Catalog, Mask
-from hmr.inputs import Filters, ListMemories, Status, Viewpoint
+from hmr.index.catalog import Catalog, Keys, Mask
+from hmr.inputs import Filters, ListMemories, MemoryFilters, Status, Viewpoint
 from hmr.records import LabelCount, Labels, Memory, Page
 from hmr.search.selection import Selection, select
 from hmr.store import claims
@@ -13,23 +13,28 @@ from hmr.text.names import position
 MOST_LABELS = 200
 
 
-def page(catalog: Catalog, timeline: Timeline, request: ListMemories) -> Page:
+def candidates(catalog: Catalog, timeline: Timeline, filters: MemoryFilters) -> tuple[Keys, Status | None]:
+    """The memories that pass the filters, oldest first, and the status that each must still be checked for."""
     # Naming a time asks for what held then, unless a status says otherwise.
-    status = request.status or ("current" if request.as_of else None)
-    selection = select(catalog, timeline, request)
+    status = filters.status or ("current" if filters.as_of else None)
+    selection = select(catalog, timeline, filters)
     catalog, wanted = selection.catalog, selection.matching.copy()
-    if request.pinned is not None:
-        wanted &= catalog["pinned"] == request.pinned
-    if request.tier:
-        wanted &= catalog.labelled("tier", request.tier)
-    if request.cursor:
-        wanted &= catalog["memory"] < position(request.cursor)
+    if filters.pinned is not None:
+        wanted &= catalog["pinned"] == filters.pinned
+    if filters.tier:
+        wanted &= catalog.labelled("tier", filters.tier)
     if status:
         wanted &= _may_be(status, selection, timeline)
+    return np.unique(catalog["memory"][wanted]), status
 
+
+def page(catalog: Catalog, timeline: Timeline, request: ListMemories) -> Page:
+    keys, status = candidates(catalog, timeline, request)
+    if request.cursor:
+        keys = keys[keys < position(request.cursor)]
     found: list[Memory] = []
     last = 0
-    for key in np.unique(catalog["memory"][wanted])[::-1].tolist():
+    for key in keys[::-1].tolist():
         row = timeline.row(key)
         standing = timeline.standing(row)
         if status in (None, standing.status):

@@ -73,6 +73,14 @@ export class Selection {
     this.#all = false;
   }
 
+  /** In a large store this can take seconds. */
+  async #count(which) {
+    this.tools.classList.add("counting");
+    const counted = await attempt(["POST", "/bulk", which]);
+    this.tools.classList.remove("counting");
+    return counted;
+  }
+
   /** It acts at once only on what was picked by hand and can be undone. Otherwise it counts, and asks. */
   async #act(name) {
     const { label, done, caution } = ACTIONS[name];
@@ -81,7 +89,7 @@ export class Selection {
     const said = (reply) => `${done} ${memories(reply.memories)}.${spared(reply)}`;
     const outcome = { done: said, after: () => this.#clear() };
     if (!this.#all && !caution) return write(["POST", "/bulk", { ...which, confirm: true }], outcome);
-    const counted = await attempt(["POST", "/bulk", which]);
+    const counted = await this.#count(which);
     if (!counted) return;
     if (!counted.memories) return toast(`There is nothing to change.${spared(counted)}`);
     const to = textInput("", { list: "projects", placeholder: "None: they hold in all projects", autofocus: true });

@@ -28,16 +28,16 @@ def test_a_watched_path_shows_its_problem_and_its_last_sync_is_undone(daemon, vi
     api, vault = daemon(), tmp_path / "vault"
     write(vault / "a.md", "Figs ripen in August")
     hmr("import", "--watch", str(vault), "--project", "garden")
-    write(tmp_path / "a.md", "Figs ripen in September")
-    (tmp_path / "a.md").replace(vault / "a.md")  # In one step, so that it is never read while empty.
+    api.wait_until_synced()
+    write(vault / ".draft", "Figs ripen in September").replace(vault / "a.md")
     until(lambda: api.found("figs") == ["Figs ripen in September"])
-    shutil.move(vault, tmp_path / "elsewhere")
-    problem = until(lambda: api.get("/imports")["watched"][0]["problem"])
+    shutil.rmtree(vault)
+    until(lambda: "is missing" in (api.get("/imports")["watched"][0]["problem"] or ""))
     page = visit(view="imports")
-    for text in (str(vault), "garden", problem):
+    for text in (str(vault), "garden", "is missing"):
         expect(page.get_by_role("list", name="Watched paths")).to_contain_text(text)
     expect(page.locator(".row").first).to_contain_text("1 changed")
     press(page, "j", "f")
     click(page, "Erase them")
-    told(page, "and restored 1.")
+    told(page, "Erased 1 memory.")
     assert api.found("figs") == ["Figs ripen in August"]
