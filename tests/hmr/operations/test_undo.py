@@ -71,3 +71,16 @@ def test_an_undo_is_refused_once_a_later_change_is_in_its_way(api, later):
     before = state(api)
     assert undo(api, settled, 412)["code"] == "conflict"
     assert state(api) == before
+
+
+def test_an_export_keeps_what_was_undone_undone(api, start, tmp_path):
+    api.save("I live in Leeds.", tier="core")
+    api.save("I moved to Porto.")
+    api.patch(api.save("We deploy with Kestrel."), facts=[], read_facts=False)
+    likely_change(api, "Paint the shed red.", "Paint the shed blue.")
+    for doubt in api.get("/review")["doubts"]:
+        undo(api, api.post(f"/questions/{doubt['id']}", resolution="replace"))
+    other = start(storage_path=tmp_path / "other")
+    assert other.call("POST", "/import", content=api.http.get("/export").content)["failed"] == 0
+    other.wait_until_synced()
+    assert state(other) == state(api)
