@@ -56,6 +56,8 @@ def test_the_client_has_every_method_of_the_store(daemon):
     assert call("import_lines", [b'{"content": "Bins go out on Monday"}'], inputs.Import()).imported["memories"] == 1
     assert call("imports").imports[0].id == call("undo_import", inputs.UndoImport()).import_id
     assert call("forget", inputs.Forget(before="2021")).memories == 2
+    call("sync_files", inputs.Sync(files=[{"path": "figs.md", "pieces": [{"content": "Figs ripen in August"}]}]))
+    assert [each.path for each in call("known_files").files.values()] == ["figs.md"]
     assert call("backup").encrypted
     assert call("delete", old.id).deleted
     with pytest.raises(HMRError) as refused:
