@@ -11,7 +11,7 @@ from hmr.store import claims, marks, memories, questions, queues, reasons
 from hmr.store.claims import Claim, Link
 from hmr.store.database import Database
 from hmr.store.memories import MemoryRow
-from hmr.text.names import fold
+from hmr.text.names import fold, new_id
 from hmr.times import Clock, local_day
 
 DAYS_TO_PROMOTE = 3
@@ -195,3 +195,29 @@ def require_order(valid_from: int, valid_to: int) -> None:
         raise BadInput(
             "valid_to: the period ends before it starts. Give an earlier valid_from; by default it is occurred_at."
         )
+
+
+def new_claim(now: int, memory: MemoryRow, subject: str, namespace: str | None, key: str, value: str) -> Claim:
+    """A claim with its memory's project and period, and no citation yet."""
+    return Claim(
+        key=0,
+        id=new_id("fact"),
+        memory=memory.key,
+        recorded_at=now,
+        state="accepted" if memory.trusted else "untrusted",
+        origin="named",
+        kind=None,
+        corrects=False,
+        corrected_by=None,
+        slot=claims.slot_of(subject, namespace, key, memory.project),
+        project=memory.project,
+        subject=subject,
+        namespace=namespace,
+        name=key,
+        value=value,
+        many=False,
+        valid_from=memory.valid_from,
+        valid_to=memory.valid_to,
+        start=0,
+        quote="",
+    )

@@ -3,14 +3,13 @@
 from typing import NamedTuple
 
 from hmr.errors import BadInput
-from hmr.facts.ledger import Ledger, require_order
+from hmr.facts.ledger import Ledger, new_claim, require_order
 from hmr.facts.periods import corrected, value_of
 from hmr.facts.timeline import Timeline
 from hmr.inputs import StatedFact
 from hmr.store import claims, memories
 from hmr.store.claims import Claim
 from hmr.store.memories import MemoryRow
-from hmr.text.names import new_id
 from hmr.text.sentences import sentences
 from hmr.text.words import find_value
 from hmr.times import FOREVER, moment_or
@@ -32,32 +31,6 @@ def sentence_for(fact: StatedFact) -> str:
     owner = "The user" if fact.subject.casefold() == "user" else fact.subject
     topic = f" ({_spaced(fact.namespace)})" if fact.namespace else ""
     return f"{owner}'s {_spaced(fact.key)}{topic}: {fact.value}"
-
-
-def new_claim(now: int, memory: MemoryRow, subject: str, namespace: str | None, key: str, value: str) -> Claim:
-    """A claim with its memory's project and period, and no citation yet."""
-    return Claim(
-        key=0,
-        id=new_id("fact"),
-        memory=memory.key,
-        recorded_at=now,
-        state="accepted" if memory.trusted else "untrusted",
-        origin="named",
-        kind=None,
-        corrects=False,
-        corrected_by=None,
-        slot=claims.slot_of(subject, namespace, key, memory.project),
-        project=memory.project,
-        subject=subject,
-        namespace=namespace,
-        name=key,
-        value=value,
-        many=False,
-        valid_from=memory.valid_from,
-        valid_to=memory.valid_to,
-        start=0,
-        quote="",
-    )
 
 
 def claim_for(timeline: Timeline, memory: MemoryRow, cited: Cited) -> Claim:

@@ -13,8 +13,7 @@ from hmr import __version__
 from hmr.extraction.protocols import Extraction, Extractor, Judge, Note, Verdict
 from hmr.extraction.statements import Statement, attribute_for, of_claim
 from hmr.extraction.vocabulary import ATTRIBUTES, scope_of
-from hmr.facts.ledger import Ledger
-from hmr.facts.named_facts import new_claim
+from hmr.facts.ledger import Ledger, new_claim
 from hmr.facts.periods import value_of
 from hmr.facts.timeline import Timeline
 from hmr.index.catalog import Keys, Mask, best

@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 # An editor saves in several steps, so a sync waits for quiet, but not for ever.
 QUIET_SECONDS, LONGEST_WAIT = 0.4, 3.0
-# A path that is missing, or that the system will not watch, is looked at this often.
+# A path that is missing, or that the system will not watch, is read this often. Any other is checked for a move.
 POLL_SECONDS = 10.0
 # A transcript grows all day, so each sync is followed by a rest this many times as long, up to the longest wait.
 REST = 4
@@ -58,6 +58,19 @@ class Watch:
         path = Path(str(path).removesuffix(DATABASE_LOG))
         return path.is_relative_to(self.path) and not any(part[0] == "." for part in path.relative_to(self.path).parts)
 
+    @property
+    def folder(self) -> Path:
+        """A file is replaced when it is saved, so its folder is watched."""
+        return self.path if self.path.is_dir() else self.path.parent
+
+    @property
+    def has_moved(self) -> bool:
+        """No event tells of that."""
+        try:
+            return self.inode is not None and self.inode != self.folder.stat().st_ino
+        except OSError:
+            return True
+
     def observe(self) -> str | None:
         """Returns why the system will not watch it."""
         from watchdog import events, observers
@@ -65,8 +78,7 @@ class Watch:
         if not self.path.exists():
             self.stop()
             raise BadInput(f"{self.path} is missing. {NOTHING_ENDED}")
-        # A file is replaced when it is saved, so its folder is watched.
-        folder = self.path if self.path.is_dir() else self.path.parent
+        folder = self.folder
         # Without a filter, our own reading would be an event.
         kinds = [events.FileCreatedEvent, events.FileModifiedEvent, events.FileDeletedEvent, events.FileMovedEvent]
         kinds += [events.DirCreatedEvent, events.DirDeletedEvent, events.DirMovedEvent]
@@ -117,10 +129,10 @@ class Watcher:
             self._stop_watches()
             self._watches = {path: Watch(Path(path), options, self._wake) for path, options in wanted.items()}
         for watch in self._watches.values():
-            if watch.due <= time.monotonic() and not self._stopped:
+            if (watch.due <= time.monotonic() or watch.has_moved) and not self._stopped:
                 self._sync(watch)
         due = min((watch.due for watch in self._watches.values()), default=NEVER)
-        return max(0, due - time.monotonic()) if due < NEVER else None
+        return min(max(0, due - time.monotonic()), POLL_SECONDS) if self._watches else None
 
     def stop(self) -> None:
         self._stopped = True

@@ -55,7 +55,8 @@ def test_a_watched_path_that_goes_away_ends_nothing_and_is_followed_again(daemon
     for month in ("September", "October"):
         write(vault / ".draft", f"Figs ripen in {month}").replace(vault / "a.md")
         assert holds(api, f"Figs ripen in {month}")
-    shutil.rmtree(vault)
-    for month in ("May", "June"):
-        write(vault / "a.md", f"Figs ripen in {month}")
-        assert holds(api, f"Figs ripen in {month}")
+    for take_away in (shutil.rmtree, lambda folder: folder.rename(tmp_path / "moved")):
+        take_away(vault)
+        for month in ("May", "June"):
+            write(vault / "a.md", f"Figs ripen in {month}")
+            assert holds(api, f"Figs ripen in {month}")
