@@ -24,7 +24,7 @@ PENALTY = 2e-4
 TABLES = {
     "any": "names identifier other_speaker own_project some_project date said_then names_date names_other_date",
     "fact": """meaning stands_out typical keywords coverage rarest_word length says_when same_project linked
-        linked_gap alone alone_keywords alone_meaning window with_previous new_words session two_before next answers
+        linked_gap alone alone_keywords alone_meaning window with_previous new_words two_before next answers
         is_question impersonal opens_session""",
     "request": "meaning stands_out theme generic coverage has_date is_preference is_event is_fact",
     "list": "keywords",

@@ -139,7 +139,6 @@ def _conversation(evidence: Evidence, keys: Keys, counts: Array, meanings: Array
         "window": evidence.rarities @ window,
         "with_previous": known @ (counts + near_counts[:, 0] > 0) / max(float(known.sum()), 1e-6),
         "new_words": evidence.telling @ ((counts > 0) & (near_counts[:, :2].sum(axis=1) == 0)),
-        "session": _session_scores(evidence, keys),
         "two_before": context[1],
         "next": context[2],
         "answers": asked * np.maximum(4 * near_meanings[0] + evidence.bm25[around[0]] - 1, 0),
@@ -148,13 +147,3 @@ def _conversation(evidence: Evidence, keys: Keys, counts: Array, meanings: Array
         "opens_session": catalog["opens"][keys],
     }
     return alone | {name: values * in_session for name, values in within.items()}
-
-
-def _session_scores(evidence: Evidence, keys: Keys) -> Array:
-    """BM25 with each whole session as one document."""
-    sessions, census = evidence.catalog["session"], evidence.census
-    own = sessions[keys]
-    lengths = census.session_lengths.take(own, mode="clip") / census.usual_session_length
-    size = int(own.max()) + 1
-    counts = [np.bincount(sessions[holders], counts, size)[own] for holders, counts in evidence.postings]
-    return np.asarray(evidence.rarities @ saturated(np.reshape(counts, (-1, len(keys))), lengths))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hmr.index.catalog import Array, Keys
+from hmr.index.catalog import Keys
 from hmr.search.selection import Selection
 
 SAMPLE = 200
@@ -20,9 +20,6 @@ class Census(NamedTuple):
     passages: int
     average_length: float
     sample: Keys
-    session_lengths: Array
-    usual_session_length: float
-    """Of the session that the average turn is in."""
 
 
 class Censuses:
@@ -45,13 +42,9 @@ class Censuses:
 def _take(selection: Selection) -> Census:
     catalog, visible = selection.catalog, np.flatnonzero(selection.matching)
     lengths = catalog["length"][visible]
-    sessions = np.bincount(catalog["session"][visible], lengths, minlength=1)
-    sessions[0] = 0
     return Census(
         changes=catalog.changes,
         passages=len(visible),
         average_length=max(float(lengths.mean()), 1) if len(visible) else 1,
         sample=visible[:: len(visible) // SAMPLE + 1].copy(),
-        session_lengths=np.append(sessions, 0),  # The last stands for any session that has begun since.
-        usual_session_length=max(float(np.square(sessions).sum()) / max(float(sessions.sum()), 1), 1),
     )

@@ -37,7 +37,6 @@ const WORDS = {
   other_speaker: "Someone else said it",
   window: "Nearby turns match",
   with_previous: "Matches with the turn before",
-  session: "Its conversation matches",
   two_before: "The speaker’s last turn is close",
   next: "The reply to it is close",
   answers: "Answers a matching question",
