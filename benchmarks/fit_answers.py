@@ -23,11 +23,11 @@ from training import reader
 WEIGHTS_FILE = Path(answers.__file__).with_name("answers.toml")
 STORE_SIZES = (1, 1, 2, 4, 12)
 # Each question with no answer counts this much. Few are asked here, and a wrong answer does more harm than none.
-UNANSWERABLE = {"first": 1.5, "first_unread": 1.0}
+UNANSWERABLE = {"first": 2.0, "first_unread": 1.0}
 # These questions are nearly all paraphrases. Where every word of one is there, that has to count.
 LEAST = {"first": {"complete": 0.5}, "first_unread": {"complete": 2, "coverage": 0}}
 # An item is listed at this chance.
-LISTED = 0.4
+LISTED = 0.25
 SINGLE = ("current", "stable", "past", "why", "yesno")
 
 
@@ -87,7 +87,7 @@ def fit_tables(examples, name):
         matrices.append(np.vstack([matrix[allowed], np.zeros(len(columns))]))
         none = 0 if right.any() else 0.5 if each.wanted else UNANSWERABLE[name]
         targets.append(np.append(right[allowed] / max(right.sum(), 1), none))
-        if right.any():
+        if right.any() and each.query.intent.list > answers.PERHAPS:
             first = int(right.argmax())
             others = allowed & np.array([answers.adds_to(options[first], option) for option in options])
             rows.append(np.column_stack([matrix, *answers.beside(first, options).values()])[others])

@@ -18,9 +18,8 @@ from hmr.text.dates import without_dates
 from training import data, lora
 from training.data import Person
 
-LEARNING_RATE = 9e-4
+LEARNING_RATE = 6e-4
 NEGATIVES = 2
-CHANGE_KEYS = ("first", "replaces", "coexists")
 # Batches are cut from this many examples sorted by length, so that little of them is padding.
 SORTED_TOGETHER = 10 * lora.BATCH
 
@@ -56,25 +55,6 @@ def questions_of(person: Person) -> Iterator[Example]:
             right, wrong = [f"{bridge} {last}"] * 2, [bridge, wrong[0], f"{bridge} {wrong[1]}"]
         yield from (Example(question, text, answer * (answer in text)) for text in right)
         yield from (Example(question, text, None) for text in wrong)
-
-
-def changes() -> Iterator[Example]:
-    """One question on a note, on the note that replaces it, and on one that stands beside it."""
-    for path in sorted(data.DATA.glob("asked/pairs/*.jsonl")):
-        lines = data.read(data.DATA / "pairs" / path.name)
-        for row in data.read(path):
-            yield from (Example(row["query"], lines[row["line"] - 1][key], row[key]) for key in CHANGE_KEYS)
-
-
-def project_notes() -> Iterator[Example]:
-    for path in sorted(data.DATA.glob("asked/notes/*.jsonl")):
-        texts, asked = {str(note["id"]): note["text"] for note in data.projects("notes")[path.stem]}, data.read(path)
-        cosines, ids = data.embed([row["query"] for row in asked]) @ data.embed(list(texts.values())).T, list(texts)
-        for row, nearness in zip(asked, cosines, strict=True):
-            wrong = [ids[at] for at in np.argsort(-nearness) if ids[at] not in row["answers"]][:NEGATIVES]
-            yield from (
-                Example(row["query"], texts[each], row["answers"].get(each)) for each in [*row["answers"], *wrong]
-            )
 
 
 def allowed(encoding: Any, example: Example) -> Any:
@@ -117,7 +97,7 @@ def report(name: str, reader: Reading) -> None:
 
 def main() -> None:
     lora.begin()
-    examples = [*readings(held_out=False), *changes(), *project_notes()]
+    examples = list(readings(held_out=False))
     examples += [each for person in data.people() if not person.unseen for each in questions_of(person)]
     reader = Reading(READER)
     report("As published", reader)

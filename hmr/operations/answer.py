@@ -79,8 +79,7 @@ class Answerer:
         reply = _quoting(reply, _cited([each for each, _ in chosen], query, found), chance)
         if query.asks_when and reply.answer:
             reply.answer += quotes.when(best.hit, next(c for c in reply.citations if c.memory_id == best.hit.id))
-        is_one = len(chosen) == 1 or query.intent.list < answers.PERHAPS
-        if is_one and reply.citations[0].memory_id == best.hit.id:
+        if len(chosen) == 1 and reply.citations[0].memory_id == best.hit.id:
             reply.short_answer = _short_answer(best, query)
         return self._phrased(reply, query)
 

@@ -173,8 +173,10 @@ def choose(found: list[Option], query: Query, weights: Weights = WEIGHTS) -> lis
     if odds.sum() <= 1:
         return []
     first = int(odds.argmax())
-    more = total(weighed(signals | beside(first, found), weights[table.replace("first", "more")]))
     chosen = [(found[first], float(odds.sum() / (1 + odds.sum())))]
+    if query.intent.list <= PERHAPS:
+        return chosen
+    more = total(weighed(signals | beside(first, found), weights[table.replace("first", "more")]))
     for at in np.argsort(-more).tolist():
         if more[at] > 0 and allowed[at] and all(adds_to(each, found[at]) for each, _ in chosen):
             chosen.append((found[at], float(1 / (1 + np.exp(-more[at])))))
