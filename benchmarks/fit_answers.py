@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
 
 from benchmarks import fit, kept_stores, suites
 from benchmarks.daemon import share, table
@@ -26,8 +25,6 @@ STORE_SIZES = (1, 1, 2, 4, 12)
 UNANSWERABLE = {"first": 2.0, "first_unread": 1.0}
 # These questions are nearly all paraphrases. Where every word of one is there, that has to count.
 LEAST = {"first": {"complete": 0.5}, "first_unread": {"complete": 2, "coverage": 0}}
-# An item is listed at this chance.
-LISTED = 0.25
 SINGLE = ("current", "stable", "past", "why", "yesno")
 
 
@@ -71,10 +68,10 @@ def collect(data, read):
                     yield Example(question, query, both, np.array([ids.index(each.hit.id) for each in options]))
 
 
-def fit_tables(examples, name):
+def fit_table(examples, name):
     measured = [answers.measure(each.options[name], each.query) for each in examples]
     columns = list(dict.fromkeys(column for signals in measured for column in signals))
-    matrices, targets, rows, labels = [], [], [], []
+    matrices, targets = [], []
     for each, signals in zip(examples, measured, strict=True):
         options = each.options[name]
         matrix = np.stack([signals.get(column, 0 * signals["bias"]) for column in columns], axis=1)
@@ -87,18 +84,8 @@ def fit_tables(examples, name):
         matrices.append(np.vstack([matrix[allowed], np.zeros(len(columns))]))
         none = 0 if right.any() else 0.5 if each.wanted else UNANSWERABLE[name]
         targets.append(np.append(right[allowed] / max(right.sum(), 1), none))
-        if right.any() and each.query.intent.list > answers.PERHAPS:
-            first = int(right.argmax())
-            others = allowed & np.array([answers.adds_to(options[first], option) for option in options])
-            rows.append(np.column_stack([matrix, *answers.beside(first, options).values()])[others])
-            labels.append(right[others])
     weights = fit.fit_listwise(matrices, targets, [(LEAST[name].get(each), None) for each in columns], penalty=1e-3)
-    more = LogisticRegression(fit_intercept=False, max_iter=500).fit(np.vstack(rows), np.concatenate(labels)).coef_[0]
-    more[columns.index("bias")] -= np.log(LISTED / (1 - LISTED))
-    return {
-        name: dict(zip(columns, weights, strict=True)),
-        name.replace("first", "more"): dict(zip([*columns, "like_first"], more, strict=True)),
-    }
+    return {name: dict(zip(columns, weights, strict=True))}
 
 
 def outcomes(example, name, tables):
@@ -122,7 +109,7 @@ def held_out(examples):
     tallies, asked = {name: Counter() for name in UNANSWERABLE}, Counter()
     for left_out in (groups[fold :: fit.FOLDS] for fold in range(fit.FOLDS)):
         for name, tally in tallies.items():
-            tables = fit_tables([each for each in examples if each.question.group not in left_out], name)
+            tables = fit_table([each for each in examples if each.question.group not in left_out], name)
             for found in (outcomes(each, name, tables) for each in examples if each.question.group in left_out):
                 tally.update({key: int(value) for key, value in found.items()})
                 asked.update(found.keys() if name == "first" else ())
@@ -134,7 +121,7 @@ def main():
     with kept_stores.network("reader", READER) as read:
         examples = list(collect(suites.parser(__doc__).parse_args().data, read))
     held_out(examples)
-    fit.write(WEIGHTS_FILE, fit_tables(examples, "first") | fit_tables(examples, "first_unread"), "fit_answers")
+    fit.write(WEIGHTS_FILE, fit_table(examples, "first") | fit_table(examples, "first_unread"), "fit_answers")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Chooses which of the best memories answer a question, if any does. docs/ranking.md says what each signal means."""
 
+import re
 import tomllib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -29,6 +30,11 @@ WEAKEST_LINK = 0.2
 SURE_MARGIN = 8
 # Two items of a list are one item in two wordings when they are this alike.
 SAME_ITEM = 0.85
+# A further item is one that would about do as the answer alone, and the more so if it is like the first.
+LISTED, LIKE_FIRST = 0.3, 2
+
+# "Where did I live before Denver?" is answered by a note that was written with no thought of Denver.
+_BEFORE = re.compile(r"(?<=\w) (?:before|prior to|until)\b[^,?]*")
 
 Read = Callable[[Sequence[Sample]], Floats]
 
@@ -102,6 +108,7 @@ def worth_reading(found: list[Option], query: Query) -> list[Option]:
 def have_read(found: list[Option], query: Query, read: Read) -> None:
     """Time is the timeline's to judge, so the reader is not told of it."""
     question = without_dates(query.text[-reranking.QUERY_CHARS :], query.today)
+    question = _BEFORE.sub("", question) if query.intent.past > PERHAPS else question
     readings = read([(question, each.context + each.text) for each in found])
     for each, (margin, start, end) in zip(found, readings.tolist(), strict=True):
         each.margin, each.span = margin, (int(start), int(end))
@@ -167,27 +174,23 @@ def choose(found: list[Option], query: Query, weights: Weights = WEIGHTS) -> lis
     """The best answer and any further items, each with its chance. Not answering scores 0."""
     if not found:
         return []
-    signals, table = measure(found, query), "first" if found[0].span else "first_unread"
+    totals = total(weighed(measure(found, query), weights["first" if found[0].span else "first_unread"]))
     allowed = np.array([may_answer(each, query) for each in found])
-    odds = np.exp(total(weighed(signals, weights[table]))) * allowed
+    odds = np.exp(totals) * allowed
     if odds.sum() <= 1:
         return []
-    first = int(odds.argmax())
-    chosen = [(found[first], float(odds.sum() / (1 + odds.sum())))]
+    first = found[int(odds.argmax())]
+    chosen = [(first, float(odds.sum() / (1 + odds.sum())))]
     if query.intent.list <= PERHAPS:
         return chosen
-    more = total(weighed(signals | beside(first, found), weights[table.replace("first", "more")]))
+    more = totals + LIKE_FIRST * np.array([each.vector @ first.vector for each in found]) - LISTED
     for at in np.argsort(-more).tolist():
-        if more[at] > 0 and allowed[at] and all(adds_to(each, found[at]) for each, _ in chosen):
+        if more[at] > 0 and allowed[at] and all(_adds_to(each, found[at]) for each, _ in chosen):
             chosen.append((found[at], float(1 / (1 + np.exp(-more[at])))))
     return chosen
 
 
-def beside(first: int, found: list[Option]) -> Signals:
-    return {"like_first": np.array([each.vector @ found[first].vector for each in found])}
-
-
-def adds_to(chosen: Option, other: Option) -> bool:
+def _adds_to(chosen: Option, other: Option) -> bool:
     one, two = chosen.hit, other.hit
     if other.bridge or two.status != one.status or two.id in (one.id, one.outdated_by) or two.outdated_by == one.id:
         return False
