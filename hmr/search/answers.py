@@ -34,7 +34,7 @@ SAME_ITEM = 0.85
 LISTED, LIKE_FIRST = 0.3, 2
 
 # "Where did I live before Denver?" is answered by a note that was written with no thought of Denver.
-_BEFORE = re.compile(r"(?<=\w) (?:before|prior to|until)\b[^,?]*")
+_EARLIER = re.compile(r"(?<=\w) (?:(?:before|prior to|until)\b[^,?]*|(?:previous|former|original)(?:ly)?\b)")
 
 Read = Callable[[Sequence[Sample]], Floats]
 
@@ -108,7 +108,7 @@ def worth_reading(found: list[Option], query: Query) -> list[Option]:
 def have_read(found: list[Option], query: Query, read: Read) -> None:
     """Time is the timeline's to judge, so the reader is not told of it."""
     question = without_dates(query.text[-reranking.QUERY_CHARS :], query.today)
-    question = _BEFORE.sub("", question) if query.intent.past > PERHAPS else question
+    question = _EARLIER.sub("", question) if query.intent.past > PERHAPS else question
     readings = read([(question, each.context + each.text) for each in found])
     for each, (margin, start, end) in zip(found, readings.tolist(), strict=True):
         each.margin, each.span = margin, (int(start), int(end))
