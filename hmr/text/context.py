@@ -25,7 +25,7 @@ def context_of(source: str, title: str) -> str:
     """A file named like README says nothing, so its folder stands in for it."""
     path, parts = PurePosixPath(source), title.split(JOINT)
     name = next((each for each in (path.stem, path.parent.name) if not _is_neutral(each)), "")
-    parts = parts[parts[0] == path.stem :]
+    parts = parts[parts[0] in (path.stem, path.name) :]
     told = set(_WORD.findall(name.casefold())) <= set(_WORD.findall(" ".join(parts).casefold()))
     return JOINT.join(opening(part, PART_CHARS) for part in [name] * (not told) + parts)
 

@@ -143,6 +143,7 @@ def test_a_lead_in_ends_with_its_list_and_a_files_name_is_said_once(imported):
         "# Our Servers\n## Old\nRetired:\n- wren\n\n| Host | Port |\n|---|---|\n| finch | 80 |\n", "servers.md"
     )
     assert lines(found) == ["Our Servers / Old / Retired: wren", "Our Servers / Old: Host: finch; Port: 80"]
+    assert lines(imported("# CLAUDE.md\n## Never\n- Force-push", "CLAUDE.md")) == ["Never: Force-push"]
 
 
 def test_a_long_item_leads_into_its_sub_items(imported):
