@@ -158,7 +158,7 @@ def _cited(chosen: list[Option], query: Query, found: Recalled) -> list[tuple[Hi
         if (newer := by_id.get(hit.outdated_by or "")) and query.intent.past < LIKELY:
             cited[newer.id] = newer, quotes.cite(newer, query)
         cited[hit.id] = hit, citation
-        if option.bridge:
+        if option.bridge and option.bridge.outdated_by != hit.id:
             cited[option.bridge.id] = option.bridge, quotes.cite(option.bridge, query)
     return list(cited.values())
 

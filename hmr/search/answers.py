@@ -15,7 +15,7 @@ from hmr.search import quotes, reranking
 from hmr.search.evidence import Evidence
 from hmr.search.query import Query
 from hmr.search.ranking import Ranked, Weights, total, weighed
-from hmr.search.results import Result
+from hmr.search.results import RELEVANT, Result
 from hmr.search.signals import Signals
 from hmr.text.dates import without_dates
 from hmr.text.sentences import Span
@@ -179,7 +179,7 @@ def choose(found: list[Option], query: Query, weights: Weights = WEIGHTS) -> lis
     odds = np.exp(totals) * allowed
     if odds.sum() <= 1:
         return []
-    first = found[int(odds.argmax())]
+    first = _or_its_successor(found[int(odds.argmax())], found, query)
     chosen = [(first, float(odds.sum() / (1 + odds.sum())))]
     if query.intent.list <= PERHAPS:
         return chosen
@@ -188,6 +188,13 @@ def choose(found: list[Option], query: Query, weights: Weights = WEIGHTS) -> lis
         if more[at] > 0 and allowed[at] and all(_adds_to(each, found[at]) for each, _ in chosen):
             chosen.append((found[at], float(1 / (1 + np.exp(-more[at])))))
     return chosen
+
+
+def _or_its_successor(best: Option, found: list[Option], query: Query) -> Option:
+    """A mark is sometimes needless, so a successor that is off the question's topic doesn't take the place."""
+    newer = as_quoted(best, query).outdated_by if query.intent.past <= PERHAPS else None
+    successors = (each for each in found if each.hit.id == newer and not each.bridge and may_answer(each, query))
+    return next((each for each in successors if each.signals["relevance"] >= RELEVANT), best)
 
 
 def _adds_to(chosen: Option, other: Option) -> bool:
