@@ -76,6 +76,7 @@ def test_when_likely_the_successor_comes_first_everywhere(api):
     assert standing(api, old) == ("current", new["id"])
     assert (api.found("by hand laptop"), api.found("by hand laptop", top_k=1)) == ([LIKELY, OLD], [LIKELY])
     assert api.post("/query", query="by hand laptop")["answer"] == f"{LIKELY}. Earlier, and maybe outdated: {OLD}."
+    assert api.post("/query", query="Lantern deploys")["answer"] == f"{LIKELY}."
     assert api.get("/context")["memory_ids"] == [new["id"], old["id"]]
     event = json.dumps({"hook_event_name": "UserPromptSubmit", "prompt": "by hand laptop"})
     for text in (api.get("/context")["text"], hmr("hook", typed=event).output):
