@@ -85,7 +85,7 @@ class Transfer:
         project = None if self._is_chosen else self._placing.of_file(Path(path))
         stamp = source.stamp and f"{source.stamp} {zlib.crc32(repr((__version__, self._options, project)).encode())}"
         known = self._known.get(path_digest(path))
-        if stamp and known and known.stamp == stamp and (self._unattended or (known.intact and known.pieces)):
+        if stamp and known and self._is_unchanged(known, stamp):
             self.report.skipped += known.pieces
             self.report.formats["notes"] += bool(known.pieces)
             return
@@ -104,6 +104,12 @@ class Transfer:
             is_other = not (pieces or size or (known and known.pieces)) and failed == self.report.failed
             self._queue(inputs.FilePieces(path=path, stamp=stamp, pieces=fields, whole=whole or is_other), pieces)
         yield
+
+    def _is_unchanged(self, known: records.KnownFile, stamp: str) -> bool:
+        if self._unattended and not known.intact:
+            # Only an edit of the file brings back what was erased, and not a new release or new options.
+            return (known.stamp or "").split()[:-1] == stamp.split()[:-1]
+        return known.stamp == stamp and bool(self._unattended or (known.intact and known.pieces))
 
     def _add(self, source: Source, lines: Iterable[Line], *, too_large: bool) -> Iterator[None]:
         if too_large:

@@ -99,7 +99,7 @@ class Importer:
                 line := self._entries.parse(json_object(text, "line")), export_lines.Header | export_lines.End
             ):
                 self._awaits_end = isinstance(line, export_lines.Header)
-                self._pieces_are_old = isinstance(line, export_lines.End) and line.written_by == "3.0.0"
+                self._pieces_are_old |= isinstance(line, export_lines.Header) and line.written_by == "3.0.0"
             elif not line or not (entry := self._entries.prepare(line)):
                 self._counts["skipped"] += 1
         if isinstance(line, export_lines.Header) and (
@@ -142,12 +142,16 @@ class Importer:
         import_id = None
         if self._run and not request.dry_run:
             with self._pipeline.writer.transaction() as ledger:
-                # Only now, or the facts that were drawn without a heading would come in after their correction.
-                for key in imports.pieces(ledger.db, self._run) if self._pieces_are_old else ():
-                    ledger.enqueue("pieces", key)
+                import_id = imports.id_of(ledger.db, self._run)
+                if self._pieces_are_old and import_id:  # The header is only in the first of a large export's requests.
+                    ledger.db.set_meta("old_export", import_id)
                 if not request.more:
                     imports.finish(ledger.db, self._run)
-                import_id = imports.id_of(ledger.db, self._run)
+                    # Only now, or the facts that were drawn without a heading would come in after their correction.
+                    for key in (
+                        imports.pieces(ledger.db, self._run) if ledger.db.meta("old_export") == import_id else ()
+                    ):
+                        ledger.enqueue("pieces", key)
         return Imported(
             import_id=import_id,
             dry_run=request.dry_run,

@@ -15,6 +15,7 @@ from hmr.times import DAY, FOREVER, start_of
 Signals = dict[str, Array]
 
 THEME_FROM = 15
+NEAR = 0.25
 LONG_ENOUGH = 40
 # This share of the best match is fully on the topic.
 ON_TOPIC = 0.6
@@ -40,7 +41,9 @@ def measure(evidence: Evidence, keys: Keys, linked: dict[int, links.Link]) -> Si
     found |= dated | (links.signals(keys, linked, impressions) if linked else {})
     found["length"] = np.log1p(np.minimum(catalog["length"][keys], LONG_ENOUGH)) - 3
     found["has_date"] = catalog["date_end"][keys] > 0
-    found["stands_out"] = (meanings - meanings.mean()) / (3 * meanings.std() + 1e-6)
+    # Where nothing is near the query, the nearest is so by chance.
+    any_near = np.clip(meanings.max() / NEAR, 0, 1)
+    found["stands_out"] = any_near * (meanings - meanings.mean()) / (3 * meanings.std() + 1e-6)
     found |= _projects(evidence, keys, impressions)
     if evidence.speaker:
         found["other_speaker"] = evidence.by_others(keys)

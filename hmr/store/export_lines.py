@@ -58,8 +58,6 @@ class Header(Line):
 
 class End(Line):
     record: Literal["end"] = "end"
-    written_by: str = "3.0.0"
-    """Given again, since a large export comes in several requests. 3.0.0 left it out."""
 
 
 class Version(Line):
@@ -257,7 +255,7 @@ def every_line(db: Database, now: int) -> Iterator[BaseModel]:
     for key in states.keys(db):
         yield StateLine(**dict(states.get(db, key)))
         yield from (EarlierState(**state.model_dump(exclude={"finished_at"})) for state in states.earlier(db, key))
-    yield End(written_by=__version__)
+    yield End()
 
 
 def _worded(db: Database, line: LinkLine) -> LinkLine:

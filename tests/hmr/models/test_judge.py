@@ -36,7 +36,7 @@ def test_no_pair_can_be_both_a_change_and_a_restatement():
 def test_a_new_adapter_is_compiled_again(tmp_path, monkeypatch):
     before = cache._folder_name("judge", CUTOFFS.base)
     (adapter := tmp_path / "judge.safetensors").write_text("another")
-    monkeypatch.setattr(cache, "ADAPTER", adapter)
+    monkeypatch.setitem(cache.ADAPTERS, "judge", adapter)
     assert cache._folder_name("judge", CUTOFFS.base) != before
 
 

@@ -18,7 +18,7 @@ def holds(api, *texts):
     return until(lambda: set(contents(api.get("/memories", status="current")["memories"])) == set(texts))
 
 
-def test_a_watched_folder_is_followed_across_a_restart_until_it_is_dropped(daemon, start, tmp_path):
+def test_a_watched_folder_is_followed_across_a_restart_until_it_is_dropped(daemon, monkeypatch, tmp_path):
     api, vault = daemon(), tmp_path / "vault"
     write(vault / "a.md", "Figs ripen in August")
     assert "Watching" in hmr("import", "--watch", str(vault), "--project", "garden").stdout
@@ -28,9 +28,11 @@ def test_a_watched_folder_is_followed_across_a_restart_until_it_is_dropped(daemo
     [watched] = json.loads(hmr("import", "--list", "--json").stdout)["watched"]
     assert (watched["path"], watched["project"], watched["problem"]) == (str(vault), "garden", None)
 
-    # What was erased stays out while its file stays as it is.
+    # What was erased stays out while its file stays as it is, also after an upgrade.
+    api.wait_until_synced()
     api.post("/forget", source="new/b.md", confirm=True)
     api.close()
+    monkeypatch.setattr("hmr.importers.transfer.__version__", "99.0")
     write(vault / "a.md", "Figs ripen in October")
     api = daemon()
     assert holds(api, "Figs ripen in October")
