@@ -148,9 +148,8 @@ class Importer:
                 if not request.more:
                     imports.finish(ledger.db, self._run)
                     # Only now, or the facts that were drawn without a heading would come in after their correction.
-                    for key in (
-                        imports.pieces(ledger.db, self._run) if ledger.db.meta("old_export") == import_id else ()
-                    ):
+                    is_old = ledger.db.meta("old_export") == import_id
+                    for key in imports.pieces(ledger.db, self._run) if is_old else ():
                         ledger.enqueue("pieces", key)
         return Imported(
             import_id=import_id,
