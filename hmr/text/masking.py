@@ -41,6 +41,8 @@ class Masker:
     def mask(self, value: Any) -> Any:
         """Mask text, or all the text in a JSON value. A secret that is no ordinary word goes wherever it appears."""
         masked = self._mask(value, "")
+        look_of.cache_clear()  # Both have seen the secrets, which must not outlast the request.
+        label_of.cache_clear()
         echoes = sorted(self._echoes, key=len, reverse=True)[:MOST_ECHOES]
         if not echoes:
             return masked

@@ -30,7 +30,7 @@ _COMMANDS = {
     r"sqlcmd|bcp|ipmitool|mosquitto_\w+|(?:un)?zip": r"-P ?",
     r"redis-cli|valkey-cli": r"-a ",
     r"ldap\w+": r"-w ?",
-    r"curl|wget|https?|smbclient": r"""(?:-[uUa]|--user|--auth)[ =]?["']?[\w.@\\-]{0,60}[:%]""",
+    r"curl|wget|https?|smbclient": r"""(?:-[a-zA-Z]{0,4}u|-[Ua]|--user|--auth)[ =]?["']?[\w.@\\-]{0,60}[:%]""",
     r"htpasswd": r"-\w{0,3}b\w{0,3} \S{1,100} \S{1,60} ",
     r"openssl": r"-pass\w* pass:",
     r"rabbitmqctl": r"(?:add_user|change_password) \S{1,60} ",

@@ -2,6 +2,7 @@
 
 import re
 from enum import IntEnum
+from functools import lru_cache
 
 from hmr.text.words import lexicon, word_list
 
@@ -18,18 +19,17 @@ _ORDINARY = word_list("not_secrets")
 # Each says where a secret is, or stands in for one.
 _POINTER = re.compile(
     r"""[<\[{(].*[>\]})]$ | [<{]$ | \{\{ | <[%?] | \[REDACTED | \$[{(] | \$[A-Za-z_]+(?:$|[\[:/-]) | \$[A-Z_\d]+$ | \#\{
-    | %\w+%$ | %[(s] | ~/ | \.\.?/ | /[a-z_.]+/ | /\^ | [A-Za-z]:\\ | \w+:// | (?:env|file|arn|vault|op|ssm):
-    | ![a-z]+$ | [A-Z]+(?:_[A-Z]+)+$ | \d{4}-\d\d-\d\d | [\^~A-Za-z]{0,12}\d{1,3}(?:\.\d+)+(?:-\w+)?$ | \d+:\d+\.?$
-    | \?[A-Z_]+ | [\w:-]*:\*$ | [a-z]+=[^=,]+,[a-z]+= | [a-z_]+(?:[|][a-z_]+(?::[\w,]+)?)+$
-    | [\w./-]+/$ | [A-Z][a-z]+-[A-Z][a-z]+$ | [A-Z_]+\]$
+    | %\w+%$ | %[(s] | ~/ | \.\.?/ | /[a-z_.]+/ | /\^ | [A-Za-z]:\\ | [\w+]+:// | (?:env|file|arn|vault|op|ssm):
+    | [!&]+[a-z_]+$ | [A-Z]+(?:_[A-Z]+)+$ | \d{4}-\d\d-\d\d | [\^~A-Za-z]{0,12}\d{1,3}(?:\.\d+)+(?:-\w+)?$
+    | \d+:\d+\.?$ | \?[A-Z_]+ | [\w:-]*:\*$ | [a-z]+=[^=,]+,[a-z]+= | [a-z_]+(?:[|][a-z_]+(?::[\w,]+)?)+$
+    | [\w./-]+/$ | [A-Z][a-z]+-[A-Z][a-z]+$ | [A-Z_]+\]$ | [A-Z]{2,6}-\d{2,6}$ | [a-z]+(?:/[a-z][a-z\d_-]*){2,}$
     | [\w./-]*(?:/[\w.-]+\.[a-z\d]{2,7}|\.(?:pem|key|txt|json|ya?ml|crt|jks|p12))$""",
     re.VERBOSE,
 )
-_PLACEHOLDER = re.compile(
-    r"(?i)xxxx|\*\*\*|\.\.\.|…|•••|your[-_ ]|[-_ ]here$|placeholder|^(?:replace|insert)[-_ ]|omitted"
-)
+_PLACEHOLDER = re.compile(r"xxxx|\*\*\*|\.\.\.|…|•••|your[-_ ]|[-_ ]here$|placeholder|^(?:replace|insert)[-_ ]|omitted")
 _CODE = re.compile(
-    r"[\w$@.:>-]*[a-z_][(\[](?![a-z]+\)\w)|\$?[A-Za-z_]\w*(?:(?:\.|::|->)[A-Za-z_]\w*){2}|\$?\w+(?:\.|::|->)[A-Za-z_]+$"
+    r"[\w$@.:>-]*[a-z_][(\[](?![^()]+\)\w)|\$?[A-Za-z_]\w*(?:(?:\.|::|->)[A-Za-z_]\w*){2}|\$?\w+(?:\.|::|->)[A-Za-z_]+$"
+    r"|[A-Z][A-Za-z]+\d\d?(?:String|Array|\(\d+\))$"
 )
 # Parts that are a word or a number, with at most a short version on the end: `order_line_id_v2`, `SEC-2291`.
 _NAME = re.compile(r"(?:[a-z]+|[A-Z]+|\d+|[a-z]\d{1,2})(?:[-_./:](?:[a-z]+|[A-Z]+|\d+|[a-z]\d{1,2}))+|\S+@\S+\.[a-z]+")
@@ -43,9 +43,10 @@ def parts_of(name: str) -> list[str]:
     return [part.lower() for part in _PART.findall(name)]
 
 
+@lru_cache(256)
 def look_of(value: str, *, quoted: bool) -> Look:
     value = value[:200]
-    if len(value) < 4 or _PLACEHOLDER.search(value) or set(re.split(r"[-_/ ]", value.lower())) <= _ORDINARY:
+    if len(value) < 4 or _PLACEHOLDER.search(value.lower()) or set(re.split(r"[-_/ ]", value.lower())) <= _ORDINARY:
         return Look.HARMLESS
     if _POINTER.match(value) or (not quoted and _CODE.match(value)):
         return Look.HARMLESS

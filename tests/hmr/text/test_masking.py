@@ -1,4 +1,5 @@
 import json
+import time
 
 import pytest
 from hypothesis import given
@@ -47,6 +48,21 @@ SECRETS = [
     ("- name: DB_PASSWORD\n  value: {}", "Hunter2xyz"),
     ("mysql -u root -p{} app", "swordfish"),
     ("| user | password |\n|---|---|\n| ops | {} |", "Hunter2xyz"),
+    ("| API key | {} |\n| Region | eu-west |", BODY),
+    ("host,login,password\nsw1,netops,{}", "Hunter2xyz"),
+    ("user\tpassword\r\nops\t{}\r\n", "Hunter2xyz"),
+    ("token           {}\ntoken_duration  768h", BODY),
+    ("Use {} as the API key", BODY),
+    ("Here is the token:\n```\n{}\n```", BODY),
+    ("user kofi, pass {}", "Hunter2xyz"),
+    ("USER: kofi\nPASS: {}", "Hunter2xyz"),
+    ("bindpw {}", "Hunter2xyz"),
+    ("curl -su admin:{} localhost", "Hunter2xyz"),
+    ("user=sa;password={};encrypt=true", "Str0ng(!)Pw"),
+    ('"adminPassword": {{ "value": "{}" }}', "Hunter2xyz"),
+    ("password: &shared {}", "Hunter2xyz"),
+    ('char password[16] = "{}";', "Hunter2xyz"),
+    ('assert password == "{}"', "swordfish"),
     ("key:\n{}\nthanks", "-----BEGIN RSA " + f"PRIVATE KEY-----\n{BODY}\n-----END RSA PRIVATE KEY-----"),
 ]
 HARMLESS = [
@@ -75,6 +91,17 @@ HARMLESS = [
     "db.connect(host, 'utf8mb4') and first_pass=shadow",
     "docker run --name mongo -p 27017:27017. Start mongodb with: mkdir -p data/db",
     "Session 0b9e2a4c-3f1d-4c8e-9a7b-5d6e7f8a9b0c fixed it, but the password strength meter breaks with React18",
+    "api_key: ref+vault://kv/prod/maps#key",
+    "vault kv get -field=password kv/prod/pg01",
+    "Ticket for the leaked password: SEC-20417",
+    "if password != password2 or password == password3:",
+    "{ token: s3Token, secret: Uint8Array }",
+    "sudo passwd deploy2",
+    "--- PASS: TestRefresh2 (0.03s)",
+    "Send the password to ops-team2",
+    'Reset the password for "alice2"',
+    "  --password    Database login",
+    "| Secret | db-prod01 |",
     "The bearer of bad news",
 ]
 
@@ -97,6 +124,16 @@ def test_ordinary_text_is_kept(text):
 def test_masking_twice_changes_nothing(lines):
     once = Masker().mask("\n".join(lines))
     assert Masker().mask(once) == once
+
+
+@pytest.mark.parametrize("unit", ["pw:", "pw is ", "pw to abcd ", "key:", "pw>"])
+def test_repeated_labels_cost_little_more_than_labels_far_apart(unit):
+    def seconds(text):
+        began = time.thread_time()
+        Masker().mask(text)
+        return time.thread_time() - began
+
+    assert seconds(unit * 5000) < 0.1 + 4 * seconds(f"{unit}\n{'.' * 20}\n" * 5000)
 
 
 def test_a_secret_is_masked_in_every_field(api):
