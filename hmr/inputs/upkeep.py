@@ -62,9 +62,13 @@ class Forget(Input):
 
     @model_validator(mode="after")
     def _has_a_filter(self) -> Self:
-        if not any((self.project, self.source, self.import_id, self.session, self.status, self.before)):
+        if not (self.project or self.goes_by_more_than_project):
             raise ValueError("give at least one of project, source, import_id, session, status and before")
         return self
+
+    @property
+    def goes_by_more_than_project(self) -> bool:
+        return any((self.source, self.import_id, self.session, self.status, self.before))
 
 
 class TakeBackup(Input):

@@ -13,7 +13,7 @@ from hmr.facts.timeline import Slots
 from hmr.index.search_index import SearchIndex
 from hmr.operations import erase
 from hmr.records import Backup
-from hmr.store import backups, imports, memories, queues, states
+from hmr.store import backups, imports, memories, queues, repositories, states
 from hmr.store.connections import Connections, configure, connect
 from hmr.transaction import Reader, Writer, last_change
 
@@ -84,6 +84,7 @@ class Backups:
     def _remove(self, ledger: Ledger, ids: list[str]) -> None:
         for each in ids:
             states.erase(ledger.db, each)
+        repositories.erase(ledger.db, ids)
         erase.unravel(ledger, [row for each in ids if (row := memories.with_id(ledger.db, each))])
         imports.unlabel_emptied(ledger.db)
         ledger.restate()

@@ -1,6 +1,6 @@
 """Erases memories, leaving the store as if they had never been saved."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from hmr.extraction.rule_extractor import RuleExtractor
 from hmr.facts import answers
@@ -77,6 +77,7 @@ def _take_out(ledger: Ledger, row: MemoryRow) -> None:
     links = claims.links_of(db, row.key)
     waiting = [question for question in questions.about(db, [row.key]) if question.old == row.key]
     onward = [link for link in links if link.old == row.key and not link.pending]
+    handed_on = [each for link in onward for each in _for_earlier_values(ledger, link)]
     if links and (last := ledger.timeline().at(NOW).standing(row)).successor:  # Also by a later value in its slot.
         onward.append(Link(0, row.key, last.successor, last.holds_to, False, reasons.UNSTATED))
     records: list[Claim | Link] = [*links, *claims.of_memory(db, row.key), *claims.corrected_by(db, row.key)]
@@ -87,10 +88,21 @@ def _take_out(ledger: Ledger, row: MemoryRow) -> None:
     ledger.touched.add(row.key)
     # What it replaced is still replaced by whatever replaced it.
     for link in links if onward else ():
-        if link.new == row.key and not link.pending and link.old != onward[0].new:
-            ledger.add(onward[0]._replace(old=link.old, claim=link.claim, reason=reasons.UNSTATED))
+        if link.new == row.key and not link.pending:
+            handed_on.append(onward[0]._replace(old=link.old, claim=link.claim))
+    for link in handed_on:
+        if link.old not in (link.new, row.key):
+            ledger.add(link._replace(reason=reasons.UNSTATED))
     for question in waiting:
         answers.withdraw(ledger, question)
+
+
+def _for_earlier_values(ledger: Ledger, link: Link) -> Iterator[Link]:
+    """The same link, from each value that gave way in its slot to one that the link ends."""
+    for claim in claims.of_memory(ledger.db, link.old):
+        for period in ledger.slot(claim.slot).periods if link.claim in (None, claim.id) else ():
+            if period.successor and period.successor.id == claim.id:
+                yield from (link._replace(old=each.memory, claim=each.id) for each in period.claims)
 
 
 def _give_back_labels(ledger: Ledger, slots: Iterable[str]) -> None:

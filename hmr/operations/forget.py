@@ -31,15 +31,18 @@ def forget(reader: Reader, writer: Writer, give_way: Callable[[], None], request
         db, locked = timeline.db, set(memories.immutable(timeline.db))
         matched = _matching(timeline, request)
         keys, tasks = [key for key in matched if key not in locked], _matching_tasks(db, request)
-        samples = samples_of(timeline, keys)
-    reply = Forgotten(
-        erased=request.confirm, memories=len(keys), states=len(tasks), spared=len(matched) - len(keys), samples=samples
-    )
+        samples, spared = samples_of(timeline, keys), len(matched) - len(keys)
+        checkouts = [] if spared else _matching_checkouts(db, request)
+    counts = {"memories": len(keys), "states": len(tasks), "checkouts": len(checkouts), "spared": spared}
+    reply = Forgotten(erased=request.confirm, samples=samples, **counts)
     if not request.confirm:
         return reply
     if request.at_most is not None and len(keys) + len(tasks) > request.at_most:
         raise BadInput(f"at_most: {len(keys) + len(tasks):,} match now. Nothing was erased. Look at them again.")
     reply.samples = []
+    with writer.transaction() as ledger:
+        repositories.erase(ledger.db, checkouts)
+        erase_from_backups(ledger, checkouts)
     reply.memories, reply.warnings = erase_mutable(writer, give_way, keys, tasks)
     return reply
 
@@ -126,6 +129,12 @@ def _matching_tasks(db: Database, request: Forget) -> list[str]:
         if not request.project or fold(task.project) == fold(request.project)
         if not request.before or task.saved_at < request.before
     ]
+
+
+def _matching_checkouts(db: Database, request: Forget) -> list[str]:
+    """Those whose hooks are off stay, or the hooks would start again."""
+    known = [] if request.goes_by_more_than_project else repositories.every(db)
+    return [each.id for each in known if each.hooks and fold(each.project) == fold(request.project)]
 
 
 def _ids(db: Database, tasks: list[int]) -> list[str]:

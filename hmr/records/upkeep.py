@@ -81,6 +81,8 @@ class Forgotten(Warned):
     erased: bool
     memories: int
     states: int
+    checkouts: int
+    """The paths and remotes by which a project was known. They go with the whole project."""
     spared: int
     """The immutable memories that match too."""
     samples: list[Related]

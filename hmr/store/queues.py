@@ -39,7 +39,7 @@ def among(db: Database, queue: Queue, memories: Iterable[int]) -> set[int]:
 
 
 def add_erased(db: Database, ids: Iterable[str]) -> None:
-    """Erased memories and states, which the daemon's own backups and the database's log may still hold."""
+    """Erased memories, states and checkouts, which the daemon's own backups and the database's log may still hold."""
     db.table("erased").insert_all(({"id": each} for each in ids), ignore=True)
 
 

@@ -23,6 +23,10 @@ class Checkout(NamedTuple):
     remote: str
     first_commit: str
 
+    @property
+    def id(self) -> str:
+        return f"checkout_{self.key}"
+
 
 def every(db: Database) -> list[Checkout]:
     """In the order first seen."""
@@ -32,6 +36,11 @@ def every(db: Database) -> list[Checkout]:
 
 def put(db: Database, checkout: Checkout) -> None:
     db.table("repositories").insert(checkout._asdict(), replace=True)
+
+
+def erase(db: Database, ids: list[str]) -> None:
+    """By `Checkout.id`. Other ids are ignored, and so is a backup from before there were checkouts."""
+    db.table("repositories").delete_where("'checkout_' || key IN (SELECT value FROM json_each(?))", [json.dumps(ids)])
 
 
 def counts(db: Database, table: str) -> Counter[str]:

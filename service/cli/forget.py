@@ -38,7 +38,7 @@ def forget(
     reply = ask_daemon("POST /forget", **filters)
     if not as_json or not (yes or dry_run):
         _preview(reply)
-    if (count := reply["memories"] + reply["states"]) and not dry_run:
+    if ((count := reply["memories"] + reply["states"]) or reply["checkouts"]) and not dry_run:
         if not yes:
             click.confirm("Erase them for good?", abort=True, err=True)
         reply = ask_daemon("POST /forget", **filters, confirm=True, at_most=count)
@@ -60,4 +60,5 @@ def _preview(reply: Json) -> None:
     for each in reply["samples"]:
         warn(f"{each['occurred_at'][:10]}  {each['content']}")
     spared = f" Another {reply['spared']:,} are immutable, and stay." if reply["spared"] else ""
-    warn(f"It matches {counted(reply)}.{spared}")
+    checkouts = " The project's name and where it is checked out are forgotten too." if reply["checkouts"] else ""
+    warn(f"It matches {counted(reply)}.{spared}{checkouts}")

@@ -46,6 +46,21 @@ def test_what_it_replaced_stays_replaced_by_a_later_value_of_its_fact(api):
     assert api.fresh(first)["superseded_by"] == third
 
 
+def test_an_earlier_value_of_its_fact_stays_replaced_by_what_replaced_it(api):
+    first, second = map(api.save, ["We deploy with Kestrel.", "We now deploy with Marten."])
+    third = api.save("Scrap all that", supersedes=second["id"])
+    api.delete(second)
+    assert (api.fresh(first)["superseded_by"], api.holding()) == (third["id"], [])
+
+
+def test_an_earlier_value_stays_replaced_though_its_note_holds_on(api):
+    first = api.save("Set-up notes", facts=[{"key": "site", "value": "Leipzig"}, {"key": "van", "value": "blue"}])
+    second = api.save("Moved", facts=[{"key": "site", "value": "Halle"}])
+    api.save("Scrap all that", supersedes=second["id"])
+    api.delete(second)
+    assert (api.fresh(first)["status"], api.holding()) == ("current", ["blue"])
+
+
 def test_a_slot_gives_back_the_names_that_it_borrowed(api, folder):
     named = api.save("I use Vim", facts=[{"namespace": "hideout", "key": "scribbler", "value": "Vim"}])
     assert api.save("I switched from Vim to Helix.")["facts"][0]["namespace"] == "hideout"
@@ -67,6 +82,7 @@ def test_no_page_of_the_keyword_index_is_still_found_by_an_erased_word(api, fold
 @pytest.mark.parametrize("seed", range(4))
 def test_whatever_happened_before_an_erased_word_is_nowhere(api, folder, seed, length):
     chance, owned, moments, undoable = random.Random(seed), {}, [], []
+    changes = [SENTENCES[2 * seed + 1]]  # One topic keeps changing, so that chains form.
 
     def marker(words):
         words.append("Q" + "".join(chance.choices(string.ascii_lowercase[1:4] + "kmpvz", k=9)))
@@ -75,7 +91,8 @@ def test_whatever_happened_before_an_erased_word_is_nowhere(api, folder, seed, l
     def said(words):
         labels = {name: marker(words) for name in ("namespace", "source", "title", "tags") if chance.random() < 0.2}
         extra = {name: value for name, value in {"tier": "core", "pinned": True}.items() if chance.random() < 0.1}
-        return {"content": chance.choice(SENTENCES).format(marker(words))} | labels | extra
+        sentence = chance.choice(chance.choice([SENTENCES, changes]))
+        return {"content": sentence.format(marker(words))} | labels | extra
 
     def some():
         return chance.choice([id for id in owned if id.startswith("mem")])
@@ -111,6 +128,12 @@ def test_whatever_happened_before_an_erased_word_is_nowhere(api, folder, seed, l
             assert api.http.post("/undo", json={"undo_id": undo_id}).status_code in (200, 412)
         return some()
 
+    def doomed():
+        """Often the middle of a chain, which has a neighbour on each side to leave a word with."""
+        successors = {each["id"]: each["superseded_by"] for each in api.get("/memories", limit=1000)["memories"]}
+        middles = [id for id in successors.values() if successors.get(id)]
+        return chance.choice(chance.choice([list(owned), middles or list(owned)]))
+
     steps = [save, save, save, fact, bring_in, task, settle, restore, undo]
     steps.append(lambda words: save(words, supersedes=some()))
     steps.append(lambda words: api.patch({"id": some()}, **said(words))["id"])
@@ -120,7 +143,7 @@ def test_whatever_happened_before_an_erased_word_is_nowhere(api, folder, seed, l
         owned.setdefault((chance.choice(steps) if enough else save)(words), []).extend(words)
         moments.append(datetime.now(UTC).isoformat())
         if step % 4 == 3 and step > 10:
-            id = chance.choice(list(owned))
+            id = doomed()
             api.call("DELETE", f"/{'memories' if id.startswith('mem') else 'states'}/{id}")
             assert traces(api, folder, owned.pop(id), chance.sample(moments, 2)) == []
     kept = replies(api)["jsonl"]

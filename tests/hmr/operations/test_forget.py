@@ -2,8 +2,9 @@ import json
 
 import pytest
 
-from tests.support.api import contents
+from tests.support.api import contents, until
 from tests.support.cli import hmr
+from tests.support.traces import decrypted, traces
 
 
 def bring_in(api, *lines):
@@ -104,3 +105,25 @@ def test_undo_does_not_reach_past_an_import_that_was_emptied(api):
     bring_in(api, "second")
     api.delete(api.get("/memories")["memories"][0])
     assert (api.post("/import/undo")["memories"], left(api)) == (0, {"first"})
+
+
+def test_a_forgotten_project_loses_its_name_and_checkouts_in_the_backups_too(daemon, folder):
+    api = daemon()
+    checkout = {"name": "hazelnut", "path": "/clients/walnut/hazelnut", "remote": "example.org/pecan/hazelnut"}
+    api.call("POST", "/projects/identify", json=checkout | {"first_commit": "a1"})
+    api.save("Ship on Fridays", project="hazelnut", source="mail")
+    api.store._backups.take("daily")
+    api.post("/forget", project="hazelnut", source="mail", confirm=True)
+    assert traces(api, folder, ["walnut"])
+    assert "checked out are forgotten" in hmr("forget", "--project", "Hazelnut", typed="y\n").output
+    assert traces(api, folder, ["hazelnut", "walnut", "pecan"]) == []
+    until(lambda: [b"hazelnut" in decrypted(path) for path in folder.glob("backups/*.db")] == [False])
+
+
+@pytest.mark.parametrize("hooks", [True, False])
+def test_a_project_stays_known_for_its_immutable_memories_or_to_keep_its_hooks_off(api, hooks):
+    api.call("POST", "/projects/identify", json={"name": "bed", "path": "/bed", "first_commit": "a1"})
+    api.post("/projects/hooks", project="bed", hooks=hooks)
+    api.save("Water at dusk", project="bed", immutable=hooks)
+    api.post("/forget", project="bed", confirm=True)
+    assert [(each["hooks"], len(each["repositories"])) for each in api.get("/projects")["projects"]] == [(hooks, 1)]
