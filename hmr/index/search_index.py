@@ -64,9 +64,11 @@ class SearchIndex:
         if self._restoring:
             self._restore()
         with self.lock:
-            if self.vectors.graph.erased > max(100, self.vectors.graph.size // 4):
-                self.vectors.graph = Graph(self.vectors.dimension)
-            graph, waiting = self.vectors.graph, self.vectors.outside_graph()[:GRAPH_STEP]
+            if self.vectors.renew_graph():
+                self._saved = 0
+            graph, outside = self.vectors.graph, self.vectors.outside_graph()
+            first = int(outside.argmax())
+            waiting = first + np.flatnonzero(outside[first : first + GRAPH_STEP])
             if len(waiting) or graph.to_scrub:
                 graph.scrub(GRAPH_STEP)
                 if len(waiting):
@@ -104,7 +106,7 @@ class SearchIndex:
         with self.lock:
             self._restoring = False
             if state and state.pop("digest") == self.vectors.digest(keys := state.pop("keys")):
-                self.vectors.graph = Graph(self.vectors.dimension, state, keys)
+                self.vectors.graph = Graph.restored(self.vectors.dimension, state, keys)
                 self._saved = len(keys)
                 return
         if self._path.exists():

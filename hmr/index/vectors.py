@@ -6,7 +6,7 @@ never hides a memory.
 
 import hashlib
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, Self
 
 import hnswlib
 import numpy as np
@@ -20,23 +20,33 @@ EF_CONSTRUCTION = 200
 # How widely a search looks. A small graph is searched almost whole by far less.
 EF_SEARCH = 200
 EF_SMALL, SMALL = 80, 5000
+# hnswlib keeps four bytes a dimension. Past this many vectors, it gets only the third that says most about them.
+NARROW_FROM = 250_000
+NARROWEST = 128
+EF_NARROW = 400
+BASIS_SAMPLE = 20_000
 
 
 class Graph:
     """hnswlib behind a safe interface. The caller holds the index's lock, since adding beside a query is unsafe."""
 
-    def __init__(self, dimension: int, state: dict[str, Any] | None = None, keys: Keys | None = None) -> None:
+    def __init__(self, dimension: int, basis: Floats | None = None) -> None:
         self.dimension = dimension
+        self.basis = basis
+        """With one, it holds each vector's share of these directions, and so its order is only rough."""
         self.size = 0
         self.to_scrub: list[int] = []
         """Erased keys whose vectors are still inside. It must not be saved until there are none."""
         self._members: Mask = np.zeros(1, np.bool_)
-        if state is None or keys is None:
-            self._index = hnswlib.Index("ip", dimension)
-            self._index.init_index(1024, M=LINKS, ef_construction=EF_CONSTRUCTION)
-        else:
-            self._index = hnswlib.Index(params=state)
-            self._enrol(keys)
+        self._index = hnswlib.Index("ip", dimension if basis is None else len(basis))
+        self._index.init_index(1024, M=LINKS, ef_construction=EF_CONSTRUCTION)
+
+    @classmethod
+    def restored(cls, dimension: int, state: dict[str, Any], keys: Keys) -> Self:
+        graph = cls(dimension, state.pop("basis").reshape(-1, dimension) if "basis" in state else None)
+        graph._index = hnswlib.Index(params=state)
+        graph._enrol(keys)
+        return graph
 
     @property
     def erased(self) -> int:
@@ -50,14 +60,14 @@ class Graph:
         return np.flatnonzero(self._members)
 
     def state(self) -> dict[str, Any]:
-        return dict(self._index.__getstate__()[0])
+        return dict(self._index.__getstate__()[0]) | ({} if self.basis is None else {"basis": self.basis.ravel()})
 
     def add(self, keys: Keys, vectors: Floats) -> None:
         # A batch that overflows is left half-inserted.
         needed = self._index.get_current_count() + len(keys)
         if needed > self._index.get_max_elements():
             self._index.resize_index(needed + needed // 4)
-        self._index.add_items(vectors, keys, num_threads=1)
+        self._index.add_items(self._narrowed(vectors), keys, num_threads=1)
         self._enrol(keys)
 
     def erase(self, keys: Keys) -> None:
@@ -72,7 +82,7 @@ class Graph:
         for _ in range(min(count, len(self.to_scrub))):
             key = self.to_scrub.pop()
             noise = np.random.default_rng(key).standard_normal((1, self.dimension), np.float32)
-            self._index.add_items(unit(noise), [key], num_threads=1)
+            self._index.add_items(self._narrowed(unit(noise)), [key], num_threads=1)
             self._index.mark_deleted(key)
 
     def nearest(self, query: Floats, count: int) -> Keys:
@@ -80,12 +90,15 @@ class Graph:
         if query.shape != (self.dimension,):  # hnswlib would corrupt the heap.
             raise ValueError(f"a query of shape {query.shape} for an index of width {self.dimension}")
         # The search visits this many anyway, so returning them all is free.
-        count = max(count, EF_SMALL if self.size < SMALL else EF_SEARCH)
+        count = max(count, EF_NARROW if self.basis is not None else EF_SMALL if self.size < SMALL else EF_SEARCH)
         try:
-            found = self._index.knn_query(query, k=min(count, self.size), num_threads=1)[0][0]
+            found = self._index.knn_query(self._narrowed(query), k=min(count, self.size), num_threads=1)[0][0]
         except RuntimeError:
             found = []
         return np.asarray(found, np.int64)
+
+    def _narrowed(self, vectors: Floats) -> Floats:
+        return vectors if self.basis is None else np.einsum("...j,ij->...i", vectors, self.basis)
 
     def _enrol(self, keys: Keys) -> None:
         self.members(int(keys.max(initial=0)) + 1)[keys] = True
@@ -118,12 +131,23 @@ class Vectors:
         self._present: Mask = grown(np.zeros(0, np.bool_), size)
         self.add(codes)
 
-    def state(self) -> dict[str, Any]:
-        return {"codes": self._codes.ravel(), "scales": self._scales}
+    def state(self, size: int) -> dict[str, Any]:
+        self._reserve(size)
+        return {"codes": self._codes[:size].ravel(), "scales": self._scales[:size]}
 
     def restore(self, saved: Mapping[str, Any]) -> None:
         self._codes, self._scales = saved["codes"].reshape(-1, self.dimension), saved["scales"]
         self._present = self._scales > 0
+        self._reserve(len(self._scales) + 1)
+
+    def renew_graph(self) -> bool:
+        """Starts an empty one if this one is riddled with erased vectors, or too large for its width."""
+        graph = self.graph
+        large = self.dimension > NARROWEST and np.count_nonzero(self._present) > NARROW_FROM
+        if not (graph.erased > max(100, graph.size // 4) or (large and graph.basis is None)):
+            return False
+        self.graph = Graph(self.dimension, self._main_directions() if large else None)
+        return True
 
     def erase(self, keys: Keys) -> None:
         self._reserve(int(keys.max()) + 1)
@@ -134,9 +158,9 @@ class Vectors:
         self._reserve(size)
         return self._present[:size]
 
-    def outside_graph(self) -> Keys:
+    def outside_graph(self) -> Mask:
         size = len(self._scales)
-        return np.flatnonzero(self.present(size) & ~self.graph.members(size))
+        return self.present(size) & ~self.graph.members(size)
 
     def of(self, keys: Keys) -> Floats:
         return np.asarray(self._codes[keys] * self._scales[keys, None], np.float32)
@@ -168,6 +192,12 @@ class Vectors:
             floats = codes.astype(np.float32)
             self._scales[keys] = 1 / np.sqrt(np.maximum(np.einsum("ij,ij->i", floats, floats), 1))
             self._present[keys] = True
+
+    def _main_directions(self) -> Floats:
+        keys = np.flatnonzero(self._present)
+        sample = self.of(keys[:: len(keys) // BASIS_SAMPLE + 1])
+        weakest_first = np.linalg.eigh(sample.T @ sample).eigenvectors.T
+        return np.ascontiguousarray(weakest_first[-max(NARROWEST, self.dimension // 3) :])
 
     def _reserve(self, size: int) -> None:
         self._codes, self._scales = grown(self._codes, size), grown(self._scales, size)
@@ -204,6 +234,8 @@ class NearestSearch:
         while reachable > wanted * GRAPH_COST > 0:
             if len(self._found) < wanted:
                 self._found = graph.nearest(self._query, wanted)
+                if graph.basis is not None:
+                    self._found = self._found[np.argsort(-self._vectors.cosines(self._query, self._found))]
             if len(found := self._met(allowed)) > count // 2:
                 return found[:count]
             wanted = max(wanted, len(self._found)) * 4

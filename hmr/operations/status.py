@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Literal
 
+import numpy as np
+
 from hmr import __version__
 from hmr.index.embedding import Embedding
 from hmr.index.search_index import SearchIndex
@@ -110,7 +112,7 @@ class Monitor:
     def _background(self, db: Database) -> dict[str, int]:
         return {
             "to_embed": len(self.indexer.waiting()),
-            "to_add_to_graph": len(self.index.vectors.outside_graph()),
+            "to_add_to_graph": int(np.count_nonzero(self.index.vectors.outside_graph())),
             "to_erase_from_backups": queues.count_erased(db),
             "models_loading": self.reranker.loading + (self.answerer.status().state == "loading"),
             **self.queued.waiting(db),

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from hmr.index import array_file
+from hmr.index import array_file, vectors
 from hmr.index.vectors import Graph, NearestSearch
 from tests.support.api import until
 from tests.support.embedders import FakeEmbedder, word_vector
@@ -50,8 +50,16 @@ def test_a_bad_file_is_rebuilt(start, folder, tmp_path, caplog, damage):
     until(path.exists)
 
 
+@pytest.fixture
+def narrow_from(monkeypatch):
+    monkeypatch.setattr(vectors, "NARROWEST", 12)
+    return lambda size: monkeypatch.setattr(vectors, "NARROW_FROM", size)
+
+
 @pytest.mark.slow
-def test_an_erased_vector_is_in_no_later_file(api, folder):
+@pytest.mark.parametrize("large", [10, 1000])
+def test_an_erased_vector_is_in_no_later_file(api, folder, narrow_from, large):
+    narrow_from(large)
     doomed, *_ = api.save_all(["zebra crossing", *NOTES])
     until((folder / "memory.hnsw").exists)
     key = api.store._index._key
@@ -59,8 +67,11 @@ def test_an_erased_vector_is_in_no_later_file(api, folder):
     def nearest_in_file():
         state = array_file.read(folder / "memory.hnsw", key)
         rows = state["data_level0"].reshape(-1, state["size_data_per_element"])
-        vectors = rows[:, state["offset_data"] : state["label_offset"]].copy().view(np.float32)
-        return (vectors @ word_vector("zebra crossing")).max()
+        held = rows[:, state["offset_data"] : state["label_offset"]].copy().view(np.float32)
+        wanted = word_vector("zebra crossing")
+        if large < len(NOTES):
+            wanted = state["basis"].reshape(-1, len(wanted)) @ wanted
+        return (held @ wanted).max() / (wanted @ wanted)
 
     assert nearest_in_file() > 0.99
     api.delete(doomed)
@@ -82,6 +93,31 @@ def test_the_graph_agrees_with_a_scan_under_filters(start):
         exact = keys[np.argsort(-index.vectors.cosines(query, keys))[:10]]
         found = NearestSearch(index.vectors, query).nearest(allowed, 30)
         assert set(exact) <= set(found) <= set(keys)
+
+
+@pytest.mark.slow
+def test_a_large_store_narrows_its_graph_and_finds_the_same(start, folder, narrow_from, caplog):
+    narrow_from(2000)
+    chance = np.random.default_rng(2)
+    notes = [" ".join(f"w{word}" for word in chance.zipf(1.5, 6) % 200) + f" n{number}" for number in range(3000)]
+    for lot in (notes[:1000], notes[1000:2000], notes[2000:]):
+        api = start(FakeEmbedder(width=48))
+        api.save_all(lot)
+        api.wait_until_synced()
+        api.close()
+        state = array_file.read(folder / "memory.hnsw", api.store._index._key)
+        assert state["dim"] == (16 if lot == notes[2000:] else 48)
+    api = start(FakeEmbedder(width=48))
+    api.wait_until_synced()
+    assert "Rebuilding" not in caplog.text
+    index, shares = api.store._index, []
+    allowed = index.catalog["memory"] > 0
+    for note in notes[::100]:
+        query = word_vector(note, width=48)
+        cosines = index.vectors.cosines(query, np.arange(len(allowed)))
+        found = NearestSearch(index.vectors, query).nearest(allowed, 10)
+        shares.append(np.mean(cosines[found] >= np.sort(cosines)[-10]))
+    assert np.mean(shares) > 0.95
 
 
 def test_the_graph_refuses_what_would_crash_hnswlib():
