@@ -29,7 +29,8 @@ _WORDS = {
     Label.KEY: r"\w*keys?|salt|pepper|auth|appid|sig|sid|\w*sess(?:ion)?(?:id)?|pat|otp|totp|seed",
 }
 _LABELS = [(label, re.compile(words)) for label, words in _WORDS.items()]
-_ABOUT, _OPEN, _ENVIRONMENTS = map(word_list, ("about_secrets", "open_keys", "environments"))
+_ABOUT, _OWNERS, _OPEN, _ENVIRONMENTS = map(word_list, ("about_secrets", "secret_owners", "open_keys", "environments"))
+_ASIDE = _ABOUT | _OWNERS
 # Every label has one of these, and most text has none.
 HINT = re.compile(
     r"(?i)pass|pw|psk|wort|woord|contrase|senha|secret|token|key|cred|salt|pepper|auth|appid|sig|sid|sess|pat|otp|seed"
@@ -100,7 +101,9 @@ def label_of(name: str) -> Label:
                 is_open = _OPEN.intersection(parts[max(0, at - 2) : at]) and (
                     label < Label.PASSWORD or before == "param" or part == "pass"
                 )
-                return Label.NONE if is_open or _ABOUT.intersection(parts[at + 1 :]) else label
+                if is_open or _ABOUT.intersection(parts[at + 1 :]):
+                    return Label.NONE
+                return Label.KEY if _OWNERS.intersection(parts[at + 1 :]) else label
     return Label.PASSWORD if "密码" in name else Label.NONE
 
 
@@ -214,7 +217,7 @@ def _led(text: str, at: int, label: Label, name: str) -> Iterator[Span]:
         value, between = text[start:end], parts_of(text[at : found.start()])
         look, is_password = look_of(value, quoted=not found["bare"]), label == Label.PASSWORD or "cred" in name.lower()
         # "Password file: …" is about a password, and "password for the file server: …" gives one.
-        if _ABOUT.intersection(between[:1] + between[-1:]) and between[0] not in ("for", "to", "of", "on"):
+        if _ASIDE.intersection(between[:1] + between[-1:]) and between[0] not in ("for", "to", "of", "on"):
             return
         is_commit = label == Label.KEY or not {"commit", "in", "sha", "rev"}.isdisjoint(between)
         if look == Look.RANDOM and is_commit and re.fullmatch(r"[0-9a-f]{40}", value):
