@@ -100,7 +100,7 @@ class Writer:
         with self.lock, self._index.lock:
             self._index.close()
             if not self._db.closed and self._index.catalog.size > snapshot.FEWEST_PASSAGES:
-                state = self._index.catalog.state() | self._index.vectors.state(self._index.catalog.size)
+                state = self._index.catalog.state() | self._index.vectors.state()
                 snapshot.save(self._db, self.path.with_name(SNAPSHOT), state)
             self._connections.close()
 

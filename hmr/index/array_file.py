@@ -65,10 +65,12 @@ def read(path: Path, key: bytes) -> dict[str, Any] | None:
             scalars, arrays = json.loads(blocks.read(int.from_bytes(blocks.read(4))))
             fields = dict(scalars)
             for name, (kind, size) in arrays.items():
-                fields[name] = np.empty(size, kind)
+                fields[name] = np.zeros(size, kind)
                 raw = fields[name].view(np.uint8)
                 for at in range(0, len(raw), BLOCK):
-                    raw[at : at + BLOCK] = np.frombuffer(blocks.read(min(BLOCK, len(raw) - at)), np.uint8)
+                    # Spare rows take no memory as long as nothing is written to them.
+                    if (block := np.frombuffer(blocks.read(min(BLOCK, len(raw) - at)), np.uint8)).any():
+                        raw[at : at + BLOCK] = block
             return fields
     except (OSError, InvalidTag):
         return None

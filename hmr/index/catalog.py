@@ -188,15 +188,14 @@ class Catalog:
 
     def state(self) -> dict[str, Any]:
         """Labels are numbered afresh, which leaves out those of erased memories."""
-        state: dict[str, Any] = {name: self[name] for name in self._columns} | {"size": self.size}
+        state: dict[str, Any] = {**self._columns, "size": self.size}
         for label, vocabulary in self.labels.items():
-            used, codes = np.unique(self[label], return_inverse=True)
+            used, codes = np.unique(self._columns[label], return_inverse=True)
             state |= {label: codes.astype(np.int32), f"{label} names": [vocabulary.names[code] for code in used[1:]]}
         return state
 
     def _restore(self, saved: Mapping[str, Any]) -> None:
-        self.size = saved["size"]
-        self._columns = {name: grown(saved[name], self.size + 1) for name in self._columns}
+        self.size, self._columns = saved["size"], {name: saved[name] for name in self._columns}
         for label, vocabulary in self.labels.items():
             for name in saved[f"{label} names"]:
                 vocabulary.add(name)

@@ -131,14 +131,12 @@ class Vectors:
         self._present: Mask = grown(np.zeros(0, np.bool_), size)
         self.add(codes)
 
-    def state(self, size: int) -> dict[str, Any]:
-        self._reserve(size)
-        return {"codes": self._codes[:size].ravel(), "scales": self._scales[:size]}
+    def state(self) -> dict[str, Any]:
+        return {"codes": self._codes.ravel(), "scales": self._scales}
 
     def restore(self, saved: Mapping[str, Any]) -> None:
         self._codes, self._scales = saved["codes"].reshape(-1, self.dimension), saved["scales"]
         self._present = self._scales > 0
-        self._reserve(len(self._scales) + 1)
 
     def renew_graph(self) -> bool:
         """Starts an empty one if this one is riddled with erased vectors, or too large for its width."""
