@@ -126,7 +126,7 @@ def test_the_kind_of_answer_has_to_be_there(api):
     [
         ("The NAS is at 192.168.1.20.", "What is the IP address of the NAS?", "192.168.1.20"),
         ("The schema changes need review by Tomas.", "What changes need review?", "schema"),
-        ("Picked Kafka over SQS: we need replay.", "Why are we using Kafka?", "Picked Kafka over SQS: we need replay."),
+        ("Picked Kafka over SQS: we need replay.", "Why did we pick Kafka?", "Picked Kafka over SQS: we need replay."),
     ],
 )
 def test_the_short_answer_is_the_span_or_the_sentence_that_settles_it(api, note, question, short):
