@@ -44,7 +44,7 @@ class Source:
     encoding: str | None = None
     stream: IO[bytes] | None = None
     stamp: str | None = None
-    """It differs after any change. None for a file so new that another change might not show."""
+    """It differs after any change."""
     file: Path | None = None
     """Where it is on disk. A zip's member has no such place."""
 
@@ -151,12 +151,13 @@ def _as_bad_file() -> Iterator[None]:
 def _file(path: Path, name: str) -> Source:
     readable = os.fsencode(name).decode("utf-8", "replace")
     stat = path.stat()
-    settled = abs(time.time_ns() - stat.st_ctime_ns) > CLOCK_TICK_NS
-    stamp = f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}" if settled else None
-    if stamp and path.suffix in _DATABASE_SUFFIXES:
+    # A second change within the clock's tick would leave the stamp as it is, so the file is read only after that.
+    if abs(age := time.time_ns() - stat.st_ctime_ns) < CLOCK_TICK_NS:
+        time.sleep((CLOCK_TICK_NS - age) / 1e9)
+    stamp = f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
+    if path.suffix in _DATABASE_SUFFIXES:
         with suppress(OSError):  # While a database is in use, its changes go to its log.
-            log = _file(path.with_name(path.name + DATABASE_LOG), name).stamp
-            stamp = log and f"{stamp} {log}"
+            stamp += f" {_file(path.with_name(path.name + DATABASE_LOG), name).stamp}"
     return Source(PurePosixPath(readable), stat.st_size, lambda: path.open("rb"), stamp=stamp, file=path.absolute())
 
 

@@ -19,6 +19,8 @@ def holds(api, *texts):
 
 
 def test_a_watched_folder_is_followed_across_a_restart_until_it_is_dropped(daemon, monkeypatch, tmp_path):
+    # So that every file is synced within the tick in which it was written.
+    monkeypatch.setattr("hmr.importers.sources.CLOCK_TICK_NS", 500_000_000)
     api, vault = daemon(), tmp_path / "vault"
     write(vault / "a.md", "Figs ripen in August")
     assert "Watching" in hmr("import", "--watch", str(vault), "--project", "garden").stdout
